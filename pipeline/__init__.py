@@ -1,0 +1,1 @@
+"""From raw posts to releases, models and reports: rules, assets and commands."""

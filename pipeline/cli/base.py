@@ -1,0 +1,96 @@
+"""What all commands share: --home, --json, and the way to build something."""
+
+import functools
+import json
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from warehouse.errors import RpgError
+from warehouse.home import Home
+
+if TYPE_CHECKING:
+    from pipeline.defs.launch import Built
+
+home_option = click.option(
+    "--home",
+    metavar="FOLDER",
+    help="Where all state lives.  [default: RPG_HOME, else ./rpg-data]",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+
+
+@dataclass(frozen=True)
+class Output:
+    """A command's answer: `data` for --json, else `text`. With `error`, it then fails."""
+
+    data: Any
+    text: str
+    error: RpgError | None = None
+
+
+def command(name: str | None = None) -> Callable[[Callable[..., Output]], click.Command]:
+    """Turn `function(home, **options) -> Output` into a command. Put click's options below it."""
+
+    def decorate(function: Callable[..., Output]) -> click.Command:
+        @functools.wraps(function)
+        def run(home: str | None, as_json: bool, **options: Any) -> None:
+            shared = click.get_current_context().find_root().params
+            # Whatever a library prints must not end up in the answer.
+            with redirect_stdout(sys.stderr):
+                output = function(Home.resolve(home or shared.get("home")), **options)
+            if as_json or shared.get("as_json"):
+                click.echo(
+                    json.dumps(output.data, ensure_ascii=False, allow_nan=False, default=str)
+                )
+            elif output.text:
+                click.echo(output.text)
+            if output.error:
+                raise output.error
+
+        return json_option(home_option(click.command(name)(run)))
+
+    return decorate
+
+
+def materialize(
+    home: Home,
+    targets: Sequence[str],
+    overrides: Mapping[str, Mapping[str, Any]] | None = None,
+    config: Mapping[str, Mapping[str, Any]] | None = None,
+) -> "Built":
+    """Materialise the assets `targets`, after the stale steps before them, in one Dagster run.
+
+    `overrides` is {section: {setting: flag}}, where None means not given. `config` is an asset's
+    own run config: {"imported_posts": {"files": [...], "source": ..., "columns": {...}}}.
+    The result has `artifacts[name]` and `counts[name]`. A failure raises its RpgError.
+    """
+    from pipeline.defs.launch import launch
+
+    return launch(home, targets, overrides or {}, config or {}).or_raise()
+
+
+def table(rows: Sequence[Mapping[str, Any]]) -> str:
+    """Aligned columns under their names, numbers to the right."""
+    if not rows:
+        return ""
+    columns = []
+    for name in rows[0]:
+        values = [row.get(name) for row in rows]
+        cells = [name, *map(_cell, values)]
+        align = str.rjust if any(isinstance(v, int | float) for v in values) else str.ljust
+        width = max(map(len, cells))
+        columns.append([align(cell, width) for cell in cells])
+    return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:,.2f}"
+    if isinstance(value, int) and not isinstance(value, bool):
+        return f"{value:,}"
+    return "" if value is None else str(value)

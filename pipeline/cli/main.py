@@ -1,0 +1,52 @@
+"""The entry point: gathers the commands and turns errors into exit codes."""
+
+import errno
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+import click
+
+from pipeline.cli.base import home_option, json_option
+from warehouse.errors import RpgError
+
+_ADVICE = {
+    errno.ENOSPC: "Free some space, or use `rpg prune`; what was stored before is whole.",
+    errno.EACCES: "Check its permissions, or name a home that you can write to with --home.",
+    errno.EROFS: "Name a home that you can write to with --home.",
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except RpgError as error:
+            failure = click.ClickException(str(error))
+            failure.exit_code = error.exit_code
+            raise failure from error
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            advice = _ADVICE.get(error.errno or 0, "")
+            raise click.ClickException(f"{error}. {advice}".strip()) from error
+
+
+@click.group("rpg", cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@home_option
+@json_option
+@click.version_option(package_name="rpg-corpus")
+def main(home: str | None, as_json: bool) -> None:
+    """Crawl forum role-play, build a corpus, train models and score stories.
+
+    New here? Try `rpg demo`.
+    """
+
+
+for _name in ("demo", "crawl", "building", "corpus", "models", "interest", "data", "status", "ui"):
+    if find_spec(f"pipeline.cli.{_name}"):
+        for _command in import_module(f"pipeline.cli.{_name}").COMMANDS:
+            main.add_command(_command)

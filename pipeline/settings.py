@@ -1,0 +1,122 @@
+"""The one settings model: defaults, then rpg.toml, then flags or Dagster run config."""
+
+import difflib
+import tomllib
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import Field, ValidationError
+
+from modeling.interest.settings import InterestSettings
+from modeling.vectors.settings import VectorSettings
+from pipeline.corpus.settings import CorpusSettings
+from pipeline.steps.train_settings import TrainSettings
+from rpg_crawler.settings import CrawlSettings
+from warehouse.errors import InputError
+from warehouse.home import Home
+from warehouse.settings import Section
+
+Overrides = Mapping[str, Mapping[str, Any]]
+
+
+class PipelineSettings(Section):
+    workers: int | None = Field(
+        None, ge=1, le=1024, description="Local worker processes. One a core if unset."
+    )
+    scheduler: str | None = Field(
+        None,
+        description="Address of a Dask scheduler whose workers see the home at the same path. "
+        "RPG_SCHEDULER also sets it.",
+    )
+    release: str | None = Field(
+        None,
+        pattern="^[0-9a-f]{16}$",
+        description="Version of the corpus release to train on. The current one if unset.",
+    )
+    recrawl_at: str = Field(
+        "03:00",
+        pattern=r"^([01]?\d|2[0-3]):[0-5]\d$",
+        description="Time of the daily recrawl, in UTC.",
+    )
+    retrain_growth: float = Field(
+        0.1,
+        gt=0,
+        description="Share by which the corpus must grow before the retrain sensor starts a run.",
+    )
+
+
+class Settings(Section):
+    crawl: CrawlSettings = Field(default_factory=CrawlSettings.model_construct)
+    corpus: CorpusSettings = Field(default_factory=CorpusSettings.model_construct)
+    vectors: VectorSettings = Field(default_factory=VectorSettings.model_construct)
+    train: TrainSettings = Field(default_factory=TrainSettings.model_construct)
+    interest: InterestSettings = Field(default_factory=InterestSettings.model_construct)
+    pipeline: PipelineSettings = Field(default_factory=PipelineSettings.model_construct)
+
+
+SECTIONS: dict[str, type[Section]] = {
+    name: type(section) for name, section in Settings.model_construct()
+}
+
+
+def load_settings(home: Home, *overrides: Overrides) -> Settings:
+    """The home's settings under `overrides`, of which the last wins. None overrides nothing."""
+    values = lasting_values(home)
+    for layer in overrides:
+        for section, given in given_only(layer).items():
+            lasting = values.get(section, {})
+            values[section] = lasting | given if isinstance(lasting, dict) else lasting
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        overridden = {
+            (s, key) for layer in overrides for s in layer for key in given_only(layer)[s]
+        }
+        problems = (
+            ("" if problem["loc"][:2] in overridden else f"{home.settings_file}: ")
+            + _explain(problem)
+            if len(problem["loc"]) > 1 or problem["type"] != "value_error"
+            else _explain(problem)
+            for problem in error.errors()
+        )
+        raise InputError("\n".join(problems)) from None
+
+
+def given_only(overrides: Overrides) -> dict[str, dict[str, Any]]:
+    """Without the flags that were left unset."""
+    return {
+        section: {key: value for key, value in values.items() if value not in (None, ())}
+        for section, values in overrides.items()
+    }
+
+
+def lasting_values(home: Home) -> dict[str, Any]:
+    """What rpg.toml says, unchecked."""
+    try:
+        return tomllib.loads(home.settings_file.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except ValueError as error:
+        raise InputError(f"{home.settings_file} is not valid UTF-8 TOML: {error}") from None
+
+
+def _explain(problem: Mapping[str, Any]) -> str:
+    name = ".".join(map(str, problem["loc"]))
+    if problem["type"] == "extra_forbidden":
+        return f"there is no setting {name}. {_suggestion(*problem['loc'])}"
+    if problem["type"] == "model_type":
+        return f"{name} must be a table: write [{name}] above its settings."
+    if problem["type"] == "value_error":
+        return f"{name}: {problem['ctx']['error']}"
+    return f"{name} = {problem['input']!r}: {problem['msg']}."
+
+
+def _suggestion(*location: str) -> str:
+    *parent, key = location
+    nearby = list(SECTIONS[parent[0]].model_fields if parent else SECTIONS)
+    for section, model in SECTIONS.items():
+        if key in model.model_fields:
+            return f"Put {key} under [{section}]."
+    if close := difflib.get_close_matches(key.lower(), nearby, n=1):
+        return f"Did you mean {close[0]}?"
+    return f"The choices are {', '.join(nearby)}."

@@ -1,0 +1,25 @@
+"""All steps, each after those that it reads."""
+
+from collections.abc import Iterable
+from graphlib import TopologicalSorter
+from importlib import import_module
+from importlib.util import find_spec
+
+from pipeline.steps.base import Step
+
+_MODULES = [f"pipeline.steps.{n}" for n in ("corpus", "vectors", "models", "interest", "report")]
+_BY_NAME: dict[str, Step] = {
+    step.name: step for name in _MODULES if find_spec(name) for step in import_module(name).STEPS
+}
+_ORDER = TopologicalSorter({name: step.needs + step.wants for name, step in _BY_NAME.items()})
+
+STEPS = {name: _BY_NAME[name] for name in _ORDER.static_order() if name in _BY_NAME}
+
+
+def with_upstream(targets: Iterable[str]) -> list[Step]:
+    """The steps among `targets` and all that they need, in the order to build them."""
+    chosen = set(targets)
+    for step in reversed(STEPS.values()):
+        if step.name in chosen:
+            chosen.update(step.needs)
+    return [step for step in STEPS.values() if step.name in chosen]

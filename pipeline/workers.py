@@ -1,0 +1,92 @@
+"""Where tasks run: local processes or a Dask cluster, behind one interface."""
+
+import multiprocessing
+import os
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
+from multiprocessing.connection import wait
+
+from pipeline.settings import PipelineSettings
+from warehouse.errors import InputError, RpgError
+
+CONNECT_SECONDS = 20
+# A numerical library would otherwise start a thread a core in every worker.
+_THREAD_LIMITS = ("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+
+
+def scheduler_address(settings: PipelineSettings) -> str | None:
+    return settings.scheduler or os.environ.get("RPG_SCHEDULER") or None
+
+
+def local_workers(settings: PipelineSettings) -> int:
+    if settings.workers:
+        return settings.workers
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@contextmanager
+def pool(settings: PipelineSettings, *, threads: bool = False) -> Iterator[Executor]:
+    """An executor that stops its tasks when the block fails or is interrupted.
+
+    Locally, `threads` saves starting processes, for work that is small or releases the GIL.
+    """
+    count = local_workers(settings)
+    if address := scheduler_address(settings):
+        with cluster(address) as executor:
+            yield executor
+    elif threads or count == 1:
+        executor = ThreadPoolExecutor(count)
+        try:
+            yield executor
+        finally:
+            executor.shutdown(cancel_futures=True)
+    else:
+        with _processes(count) as executor:
+            yield executor
+
+
+@contextmanager
+def cluster(address: str) -> Iterator[Executor]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError('A Dask scheduler is set, so run: pip install ".[dask]"') from None
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise RpgError(f"No Dask scheduler answers at {address}: {error}") from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+        except TimeoutError:
+            raise RpgError(f"Dask has no workers. Start one: dask worker {address}") from None
+        # Tasks write files, so equal arguments do not make a call redundant.
+        yield client.get_executor(pure=False)
+
+
+@contextmanager
+def _processes(count: int) -> Iterator[Executor]:
+    before = set(multiprocessing.active_children())
+    context = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(count, context, _start_worker) as executor:
+        try:
+            yield executor
+        except BaseException:
+            for child in set(multiprocessing.active_children()) - before:
+                child.terminate()
+            raise
+
+
+def _start_worker() -> None:
+    os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"))
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        wait([parent.sentinel])
+        os._exit(1)

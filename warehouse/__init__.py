@@ -1,0 +1,1 @@
+"""Storage: raw tables, versioned artifacts and the read API."""

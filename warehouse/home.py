@@ -1,0 +1,85 @@
+"""The one folder that holds all of a user's state."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from warehouse.errors import InputError, RpgError
+
+HOME_VARIABLE = "RPG_HOME"
+
+
+@dataclass(frozen=True)
+class Home:
+    """Names a home's folders. Whoever writes to one creates it."""
+
+    root: Path
+
+    @classmethod
+    def resolve(cls, path: str | os.PathLike[str] | None = None) -> "Home":
+        """The home at `path`, else at RPG_HOME, else at ./rpg-data."""
+        root = Path(path or os.environ.get(HOME_VARIABLE) or "rpg-data").expanduser().resolve()
+        if root.exists() and not root.is_dir():
+            raise InputError(f"The home {root} is a file. Name a folder with --home.")
+        return cls(root)
+
+    @property
+    def settings_file(self) -> Path:
+        return self.root / "rpg.toml"
+
+    @property
+    def raw(self) -> Path:
+        """Delta tables, one folder a source."""
+        return self.root / "raw"
+
+    @property
+    def archive(self) -> Path:
+        """Crawled pages."""
+        return self.root / "archive"
+
+    @property
+    def artifacts(self) -> Path:
+        return self.root / "artifacts"
+
+    @property
+    def state(self) -> Path:
+        """Small files that cannot be rebuilt, such as the split ledger and the pseudonym key."""
+        return self.root / "state"
+
+    @property
+    def work(self) -> Path:
+        """Progress of unfinished jobs, such as training checkpoints."""
+        return self.root / "work"
+
+    @property
+    def cache(self) -> Path:
+        """Anything here may be deleted at the cost of time alone."""
+        return self.root / "cache"
+
+    @property
+    def dagster(self) -> Path:
+        return self.root / "dagster"
+
+    @contextmanager
+    def lock(self, name: str, *, wait: bool = True) -> Iterator[None]:
+        """Be the only process that does `name` here. The system frees it if the holder dies."""
+        from filelock import FileLock, Timeout
+
+        folder = self.root / "locks"
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / f"{name}.lock")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            busy = f"Another process is working on {name} in {self.root}."
+            if not wait:
+                raise RpgError(f"{busy} Try again when it has finished.") from None
+            print(f"{busy} Waiting for it.", file=sys.stderr)
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
