@@ -1,0 +1,154 @@
+"""Make raw rows fit for a release: pseudonyms for handles, masks for mentions and contacts."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+from pipeline.privacy.contacts import replace_rows, scrub
+from warehouse.forgotten import plain_name
+from warehouse.redact import with_titles
+from warehouse.secret import keyed_digest
+from warehouse.spans import HANDLE_SIGN, Span, bare_handles, mask, rewrite, typed_mentions
+
+# Part of a release's version: raise it when these rules change what they write.
+RULES_VERSION = 1
+
+_PSEUDONYM = r"^member-[0-9a-f]{16}$"
+_HANDLE_COLUMNS = ("author_key", "author", "spans", "html")
+_PROSE_COLUMNS = ("text", "title", "name")
+
+Members = dict[str, set[str]]
+
+
+def pseudonym(key: bytes, author_key: str) -> str:
+    return "member-" + keyed_digest(key, "pseudonym", author_key)[:16]
+
+
+def anonymise(posts: pl.DataFrame, stories: pl.DataFrame, key: bytes) -> pl.DataFrame:
+    """Raw posts of whole stories, with `author_id` and `own_text` added and handles gone.
+
+    `own_text` is `text` without quotations of other members.
+    """
+    masters = stories.select("story_id", master_key="author_key", master="author")
+    posts = posts.join(masters, on="story_id", how="left", maintain_order="left")
+    by_master = (pl.col("position") == -1) & pl.col("author_key").is_null()
+    posts = posts.with_columns(
+        author_key=pl.when(by_master).then("master_key").otherwise("author_key"),
+        author=pl.when(by_master).then("master").otherwise("author"),
+    )
+    text, own_text = _mask_members(posts)
+    quoting = (own_text != text).arg_true()
+    text = scrub(text)
+    posts = posts.with_columns(
+        author_id=_pseudonyms(posts["author_key"], key),
+        text=text,
+        own_text=replace_rows(text, quoting, scrub(own_text.gather(quoting))),
+    )
+    if "character" in posts.columns:
+        named = posts.select(
+            "story_id", "author", "master", text="character", spans=pl.col("spans").list.head(0)
+        )
+        posts = posts.with_columns(character=scrub(_mask_members(named)[0]))
+    return posts.drop("master_key", "master", *_HANDLE_COLUMNS, strict=False)
+
+
+def anonymise_stories(stories: pl.DataFrame, posts: pl.DataFrame, key: bytes) -> pl.DataFrame:
+    """Raw stories, with the game master as `author_id` and the title masked like a post."""
+    members = _members(frame.select("story_id", "author") for frame in (stories, posts))
+    titles = [
+        title and _mask_post(title, [], None, members.get(story_id, set()), bare=True)[0]
+        for story_id, title in stories.select("story_id", "title").iter_rows()
+    ]
+    return (
+        with_titles(stories, scrub(pl.Series(titles, dtype=pl.String)))
+        .with_columns(author_id=_pseudonyms(stories["author_key"], key))
+        .drop(*_HANDLE_COLUMNS, strict=False)
+    )
+
+
+def count_leaks(frame: pl.DataFrame) -> int:
+    """How many rows of a release table hold a handle, a mention or contact details."""
+    if any(name in frame.columns for name in _HANDLE_COLUMNS):
+        return frame.height
+    leaking = pl.repeat(False, frame.height, eager=True)
+    if "author_id" in frame.columns:
+        leaking |= ~frame["author_id"].cast(pl.String).str.contains(_PSEUDONYM).fill_null(True)
+    for name in _PROSE_COLUMNS:
+        if name in frame.columns:
+            leaking |= scrub(frame[name]).ne_missing(frame[name].cast(pl.String))
+    return int(leaking.sum())
+
+
+def _pseudonyms(author_keys: pl.Series, key: bytes) -> pl.Series:
+    known = {author: pseudonym(key, author) for author in author_keys.unique().drop_nulls()}
+    return author_keys.cast(pl.String).replace_strict(known, default=None, return_dtype=pl.String)
+
+
+def _members(frames: Iterable[pl.DataFrame]) -> Members:
+    """Each story's members, from frames of (story id, handle)."""
+    members: Members = {}
+    for frame in frames:
+        for story_id, handle in frame.drop_nulls().unique().iter_rows():
+            members.setdefault(story_id, set()).add(plain_name(handle))
+    return members
+
+
+def _mask_members(posts: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
+    """Each post's text and own text. Only the few rows that name a member reach Python."""
+    text = posts["text"].cast(pl.String)
+    named = pl.col("spans").list.eval(pl.element().struct.field("member")).list.drop_nulls()
+    suspects = (
+        posts.with_row_index("row")
+        .with_columns(text=text, named=named, bare=text.str.contains(HANDLE_SIGN))
+        .with_columns(
+            marked=(pl.col("named").list.len() > 0) | text.str.contains("@", literal=True)
+        )
+        .filter(pl.col("bare") | pl.col("marked"))
+    )
+    if suspects.is_empty():
+        return text, text
+    members = _members(
+        (
+            posts.select("story_id", "author"),
+            posts.select("story_id", "master"),
+            suspects.select("story_id", "named").explode("named"),
+        )
+    )
+    odd_words = pl.when("bare").then("text").str.extract_all(rf"\w*(?:{HANDLE_SIGN})\w*")
+    rows, texts, own_texts = [], [], []
+    for row, story_id, author, body, spans, marked, words in suspects.select(
+        "row", "story_id", "author", "text", "spans", "marked", odd_words.alias("words")
+    ).iter_rows():
+        known = members.get(story_id, set())
+        bare = any(plain_name(word) in known for word in set(words or ()))
+        if bare or marked:
+            masked, own = _mask_post(body, spans or [], author, known, bare=bare)
+            rows.append(row)
+            texts.append(masked)
+            own_texts.append(own)
+    index = pl.Series(rows, dtype=pl.UInt32)
+    return (
+        replace_rows(text, index, pl.Series(texts, dtype=pl.String)),
+        replace_rows(text, index, pl.Series(own_texts, dtype=pl.String)),
+    )
+
+
+def _mask_post(
+    text: str, spans: list[Span], author: str | None, members: set[str], *, bare: bool
+) -> tuple[str, str]:
+    def is_member(name: str) -> bool:
+        return plain_name(name) in members
+
+    masks = [mask(text, span["start"], span["end"]) for span in spans if span["kind"] == "mention"]
+    masks += typed_mentions(text, is_member)
+    if bare:
+        masks += bare_handles(text, is_member)
+    cuts = [
+        (span["start"], span["end"], "\n")
+        for span in spans
+        if span["kind"] == "quote"
+        and span["member"]
+        and plain_name(span["member"]) != plain_name(author or "")
+    ]
+    masked = rewrite(text, [], masks)[0]
+    return masked, rewrite(text, [], masks + cuts)[0].strip() if cuts else masked

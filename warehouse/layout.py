@@ -1,0 +1,21 @@
+"""Where a release keeps its tables: `NAME.parquet`, a file or a folder of parts."""
+
+from pathlib import Path
+
+RELEASE_KIND = "corpus"
+CARD = "README.md"
+CROISSANT = "croissant.json"
+
+
+def table_names(release: Path) -> list[str]:
+    return sorted(path.stem for path in release.glob("*.parquet"))
+
+
+def table_files(release: Path, name: str) -> list[Path]:
+    path = release / f"{name}.parquet"
+    return sorted(path.glob("*.parquet")) if path.is_dir() else [path]
+
+
+def table_pattern(release: Path, name: str) -> str:
+    """A glob, relative to the release, for the table's files."""
+    return f"{name}.parquet" + "/*.parquet" * (release / f"{name}.parquet").is_dir()

@@ -1,0 +1,122 @@
+"""The tables of a corpus release: columns, types, meanings, and how their files are written."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+if TYPE_CHECKING:
+    import polars as pl
+
+# Reading one story decodes one row group, so groups stay small.
+ROW_GROUP_BYTES = 1 << 20
+
+STRINGS = pa.list_(pa.field("element", pa.string()))
+SENTENCES = pa.list_(pa.field("element", STRINGS))
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: pa.DataType
+    description: str
+
+
+@dataclass(frozen=True)
+class Table:
+    description: str
+    columns: tuple[Column, ...]
+
+    @property
+    def schema(self) -> pa.Schema:
+        return pa.schema(
+            pa.field(column.name, column.type, metadata={"description": column.description})
+            for column in self.columns
+        )
+
+
+STORY_ID = Column("story_id", pa.string(), "The game, as SOURCE:ID.")
+POST_ID = Column("post_id", pa.string(), "The post, as SOURCE:ID.")
+CHARACTER_ID = Column("character_id", pa.string(), "The character.")
+AUTHOR_ID = Column("author_id", pa.string(), "The writer's pseudonym.")
+SPLIT = Column("split", pa.string(), "The story's split: train, dev or test.")
+TAB = Column("tab", pa.string(), "ic (the story), char (the sheets) or ooc (players' talk).")
+POSITION = Column(
+    "position", pa.int64(), "The post's place in its tab, from 0; -1 is the game master's 0th post."
+)
+TOKENS = Column(
+    "tokens",
+    SENTENCES,
+    "The kept sentences, each a list of tokens: lower case but for ENT, NAME and NUM.",
+)
+
+TABLES: dict[str, Table] = {
+    "stories": Table(
+        "One row is a game.",
+        (
+            STORY_ID,
+            Column("title", pa.string(), "The game's title."),
+            Column("tags", STRINGS, "The tags that its game master chose."),
+            SPLIT,
+            Column("author_id", pa.string(), "The game master's pseudonym, if known."),
+            Column("url", pa.string(), "The game's page, if known."),
+        ),
+    ),
+    "posts": Table(
+        "One row is a visible post, unfiltered.",
+        (
+            POST_ID,
+            STORY_ID,
+            TAB,
+            POSITION,
+            AUTHOR_ID,
+            Column("posted_at", pa.timestamp("us", "UTC"), "When it was posted (UTC), if known."),
+            Column("text", pa.string(), "Plain text, with mentions and contact details masked."),
+            Column("url", pa.string(), "The page that the post came from, if known."),
+        ),
+    ),
+    "characters": Table(
+        "One row is a character with a sheet, whether or not it acts.",
+        (
+            CHARACTER_ID,
+            STORY_ID,
+            Column("post_id", pa.string(), "The post that holds the character's sheet."),
+            AUTHOR_ID,
+            Column("name", pa.string(), "The character's name."),
+            Column("aliases", STRINGS, "Other names that the character goes by."),
+        ),
+    ),
+    "descriptions": Table("One row is a filtered sheet.", (CHARACTER_ID, STORY_ID, SPLIT, TOKENS)),
+    "actions": Table(
+        "One row is one character's filtered sentences in one post.",
+        (POST_ID, CHARACTER_ID, STORY_ID, POSITION, SPLIT, TOKENS),
+    ),
+}
+
+
+def write_table(name: str, frame: pl.DataFrame, path: Path) -> None:
+    """Write rows of the named table to one file, in that table's schema whatever they hold."""
+    schema = TABLES[name].schema
+    rows = frame.select(schema.names).rechunk().to_arrow().cast(schema)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with pq.ParquetWriter(
+        path,
+        schema,
+        compression="zstd",
+        compression_level=1,
+        use_dictionary=[f"{c.name}{_leaf(c.type)}" for c in schema if c.name != "text"],
+        write_statistics=[name for name in ("story_id", "split", "tab") if name in schema.names],
+    ) as writer:
+        # An empty table gets no row group: Hugging Face datasets fails on one with no rows.
+        if rows.num_rows:
+            group_rows = rows.num_rows * ROW_GROUP_BYTES // max(rows.nbytes, 1)
+            writer.write_table(rows, row_group_size=max(group_rows, 1))
+
+
+def _leaf(kind: pa.DataType) -> str:
+    """Parquet's path from a list column down to its values."""
+    return f".list.element{_leaf(kind.value_type)}" if pa.types.is_list(kind) else ""
