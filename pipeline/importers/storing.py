@@ -40,7 +40,7 @@ def store(home: Home, source: str, rows: pl.DataFrame, *, replace: bool) -> dict
         changed = _changed(rows, posts_table, replace=replace)
 
         now = datetime.now(UTC)
-        history = {name: pl.lit(now) for name in ("first_seen", "last_seen", "changed_at")}
+        history = {name: pl.lit(now) for name in ("first_seen", "changed_at")}
         # The posts are one commit, and an imported story shows only once it has posts.
         stories_table.upsert(_changed_stories(stories, stored_stories).with_columns(**history))
         posts = pl.concat([added, changed]).with_columns(**history).sort(identity.SLOT)
@@ -68,7 +68,7 @@ def _as_plain_text(rows: pl.DataFrame, gone: ForgetList) -> pl.DataFrame:
 
 
 def _without_forgotten(rows: pl.DataFrame, gone: ForgetList) -> pl.DataFrame:
-    """Leave out forgotten members, learning from their posts any name that they have taken since."""
+    """Leave out forgotten members, learning from their posts any name they have taken since."""
     if not gone:
         return rows
     on_site = (f"{raw.CRAWL_SOURCE}:" + pl.col("web_id")).is_in(gone.posts).fill_null(False)

@@ -1,4 +1,7 @@
-"""Patterns that point to a person whoever they are: addresses, numbers, mentions, profile links."""
+"""Patterns that point to a person whoever they are: addresses, numbers, mentions, profile links.
+
+No mask spans a line break, so a text keeps its lines.
+"""
 
 import polars as pl
 
@@ -6,8 +9,8 @@ from warehouse.spans import MENTION
 
 _EDGE = r"(?-u:\b)"
 _DOMAIN_END = r"(?:com|net|org|edu|co\.uk)"
-_AT = r"\s?[(\[{]\s?(?:at|@)\s?[)\]}]\s?"
-_DOT = r"(?:\s?[(\[{]\s?dot\s?[)\]}]\s?| dot )"
+_AT = r" ?[(\[{] ?(?:at|@) ?[)\]}] ?"
+_DOT = r"(?: ?[(\[{] ?dot ?[)\]}] ?| dot )"
 _BIG_HOSTS = r"(?:gmail|hotmail|yahoo|outlook|icloud|protonmail|aol)"
 
 _EMAIL = "|".join(

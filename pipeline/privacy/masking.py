@@ -27,7 +27,8 @@ def pseudonym(key: bytes, author_key: str) -> str:
 def anonymise(posts: pl.DataFrame, stories: pl.DataFrame, key: bytes) -> pl.DataFrame:
     """Raw posts of whole stories, with `author_id` and `own_text` added and handles gone.
 
-    `own_text` is `text` without quotations of other members.
+    `own_text` is `text` with line breaks in place of each character quoted from another member,
+    so offsets into one hold for the other.
     """
     masters = stories.select("story_id", master_key="author_key", master="author")
     posts = posts.join(masters, on="story_id", how="left", maintain_order="left")
@@ -36,13 +37,14 @@ def anonymise(posts: pl.DataFrame, stories: pl.DataFrame, key: bytes) -> pl.Data
         author_key=pl.when(by_master).then("master_key").otherwise("author_key"),
         author=pl.when(by_master).then("master").otherwise("author"),
     )
-    text, own_text = _mask_members(posts)
-    quoting = (own_text != text).arg_true()
+    text, quoted_lines = _mask_members(posts)
     text = scrub(text)
+    quoting = pl.Series(list(quoted_lines), dtype=pl.UInt32)
+    own = pl.Series(map(_blank, text.gather(quoting), quoted_lines.values()), dtype=pl.String)
     posts = posts.with_columns(
         author_id=_pseudonyms(posts["author_key"], key),
         text=text,
-        own_text=replace_rows(text, quoting, scrub(own_text.gather(quoting))),
+        own_text=replace_rows(text, quoting, own),
     )
     if "character" in posts.columns:
         named = posts.select(
@@ -93,8 +95,8 @@ def _members(frames: Iterable[pl.DataFrame]) -> Members:
     return members
 
 
-def _mask_members(posts: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
-    """Each post's text and own text. Only the few rows that name a member reach Python."""
+def _mask_members(posts: pl.DataFrame) -> tuple[pl.Series, dict[int, set[int]]]:
+    """The masked texts, and by row the lines that quote others. Few rows need Python for this."""
     text = posts["text"].cast(pl.String)
     named = pl.col("spans").list.eval(pl.element().struct.field("member")).list.drop_nulls()
     suspects = (
@@ -106,7 +108,7 @@ def _mask_members(posts: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
         .filter(pl.col("bare") | pl.col("marked"))
     )
     if suspects.is_empty():
-        return text, text
+        return text, {}
     members = _members(
         (
             posts.select("story_id", "author"),
@@ -115,27 +117,25 @@ def _mask_members(posts: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
         )
     )
     odd_words = pl.when("bare").then("text").str.extract_all(rf"\w*(?:{HANDLE_SIGN})\w*")
-    rows, texts, own_texts = [], [], []
+    rows, texts, quoted_lines = [], [], {}
     for row, story_id, author, body, spans, marked, words in suspects.select(
         "row", "story_id", "author", "text", "spans", "marked", odd_words.alias("words")
     ).iter_rows():
         known = members.get(story_id, set())
         bare = any(plain_name(word) in known for word in set(words or ()))
         if bare or marked:
-            masked, own = _mask_post(body, spans or [], author, known, bare=bare)
+            masked, quoted = _mask_post(body, spans or [], author, known, bare=bare)
             rows.append(row)
             texts.append(masked)
-            own_texts.append(own)
+            if quoted:
+                quoted_lines[row] = quoted
     index = pl.Series(rows, dtype=pl.UInt32)
-    return (
-        replace_rows(text, index, pl.Series(texts, dtype=pl.String)),
-        replace_rows(text, index, pl.Series(own_texts, dtype=pl.String)),
-    )
+    return replace_rows(text, index, pl.Series(texts, dtype=pl.String)), quoted_lines
 
 
 def _mask_post(
     text: str, spans: list[Span], author: str | None, members: set[str], *, bare: bool
-) -> tuple[str, str]:
+) -> tuple[str, set[int]]:
     def is_member(name: str) -> bool:
         return plain_name(name) in members
 
@@ -143,12 +143,27 @@ def _mask_post(
     masks += typed_mentions(text, is_member)
     if bare:
         masks += bare_handles(text, is_member)
-    cuts = [
-        (span["start"], span["end"], "\n")
+    quotes = [
+        span
         for span in spans
         if span["kind"] == "quote"
         and span["member"]
         and plain_name(span["member"]) != plain_name(author or "")
     ]
-    masked = rewrite(text, [], masks)[0]
-    return masked, rewrite(text, [], masks + cuts)[0].strip() if cuts else masked
+    text, quotes = rewrite(text, quotes, masks)
+    # A quotation is a block: give it lines of its own wherever it lacks them.
+    edges = {edge for quote in quotes for edge in (quote["start"], quote["end"])}
+    breaks = [(n, n, "\n") for n in edges if 0 < n < len(text) and "\n" not in text[n - 1 : n + 1]]
+    text, quotes = rewrite(text, quotes, breaks)
+    lines: set[int] = set()
+    for quote in quotes:
+        body = text[quote["start"] : quote["end"]]
+        if words := body.strip("\n"):
+            first = text.count("\n", 0, quote["start"] + body.index(words))
+            lines.update(range(first, first + words.count("\n") + 1))
+    return text, lines
+
+
+def _blank(text: str, quoted_lines: set[int]) -> str:
+    lines = enumerate(text.split("\n"))
+    return "\n".join("\n" * len(line) if n in quoted_lines else line for n, line in lines)
