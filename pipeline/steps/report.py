@@ -1,0 +1,40 @@
+"""The step that writes the HTML report."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pipeline.steps.base import Job, Step
+from warehouse.artifacts import Artifact, Outcome, Spec
+
+REPORT_FILE = "report.html"
+
+
+class Report(Step):
+    name = "report"
+    group = "report"
+    description = (
+        "One HTML page that works offline: the corpus beside the paper's, the filter funnel, "
+        "perplexities, curves, generations, matching, and stories ranked by interest. "
+        "It shows what has been built, and says what has not."
+    )
+    wants = ("corpus", "evaluation", "interest_scores")
+
+    def plan(self, job: Job) -> Spec:
+        return job.spec()
+
+    def build(self, job: Job, folder: Path) -> Outcome:
+        from pipeline.report.page import Sources, render
+
+        found = {name: job.find(name) for name in self.wants}
+        page = render(Sources(found["corpus"], found["evaluation"], found["interest_scores"]))
+        size = (folder / REPORT_FILE).write_bytes(page.encode())
+        missing = [name for name, artifact in found.items() if not artifact]
+        return Outcome({"bytes": size}, {"missing": missing})
+
+    def display(self, artifact: Artifact) -> Mapping[str, Any]:
+        missing = ", ".join(artifact.details["missing"])
+        return {"report": artifact.path / REPORT_FILE} | ({"missing": missing} if missing else {})
+
+
+STEPS: list[Step] = [Report()]
