@@ -78,8 +78,10 @@ def _without_forgotten(rows: pl.DataFrame, gone: ForgetList) -> pl.DataFrame:
     # Another file may use the same ids for other people, so an id alone proves nothing.
     proven = pl.Series(
         [
-            same_on_site or gone.has_name(author) or gone.has_quote(text)
-            for same_on_site, author, text in listed.select("on_site", "author", "text").iter_rows()
+            same_on_site or gone.has_name(author) or gone.has_quote(f"{post_id} {text}")
+            for same_on_site, post_id, author, text in listed.select(
+                "on_site", "post_id", "author", "text"
+            ).iter_rows()
         ],
         dtype=pl.Boolean,
     )

@@ -1,0 +1,71 @@
+"""Read a release's table a row group at a time, so that one story never loads the rest."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+Row = tuple[Any, ...]
+_READ_AHEAD = 3
+
+
+class _Group(NamedTuple):
+    path: Path
+    number: int
+    first_story: str
+    last_story: str
+
+
+class RowGroups:
+    """Some columns of one table, as tuples. Rows of one story lie together in the files."""
+
+    def __init__(self, files: Sequence[Path], columns: Sequence[str]) -> None:
+        self._columns = list(columns)
+        self._metadata = {path: pq.read_metadata(path) for path in files}
+        self._groups = []
+        for path, metadata in self._metadata.items():
+            story_column = [column.path for column in metadata.schema].index("story_id")
+            for number in range(metadata.num_row_groups):
+                ids = metadata.row_group(number).column(story_column).statistics
+                self._groups.append(_Group(path, number, ids.min, ids.max))
+        # A walk through the stories asks for the same few groups again and again.
+        self._by_story = lru_cache(maxsize=4)(self._read_by_story)
+
+    def __iter__(self) -> Iterator[Row]:
+        # Decoding releases the GIL, so the next groups are read while the caller works.
+        with ThreadPoolExecutor(2) as pool:
+            ahead: deque[Future[pa.Table]] = deque()
+            for group in self._groups:
+                ahead.append(pool.submit(self._read, group))
+                if len(ahead) > _READ_AHEAD:
+                    yield from _tuples(ahead.popleft().result())
+            for reading in ahead:
+                yield from _tuples(reading.result())
+
+    def of_story(self, story_id: str) -> Iterator[Row]:
+        for group in self._groups:
+            if group.first_story <= story_id <= group.last_story:
+                table, ranges = self._by_story(group)
+                if story_id in ranges:
+                    start, end = ranges[story_id]
+                    yield from _tuples(table.slice(start, end - start))
+
+    def _read(self, group: _Group) -> pa.Table:
+        with pq.ParquetFile(group.path, metadata=self._metadata[group.path]) as file:
+            return file.read_row_group(group.number, self._columns, use_threads=False)
+
+    def _read_by_story(self, group: _Group) -> tuple[pa.Table, dict[str, tuple[int, int]]]:
+        table = self._read(group)
+        ranges: dict[str, tuple[int, int]] = {}
+        for row, story_id in enumerate(table["story_id"].to_pylist()):
+            ranges[story_id] = ranges.get(story_id, (row,))[0], row + 1
+        return table, ranges
+
+
+def _tuples(table: pa.Table) -> Iterator[Row]:
+    return zip(*(column.to_pylist() for column in table.columns), strict=True)

@@ -1,0 +1,85 @@
+"""Find stored versions, trace what they were built from, and choose which can go."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from warehouse.artifacts import CURRENT, MANIFEST, Artifact, Store
+from warehouse.errors import InputError
+from warehouse.layout import RELEASE_KIND
+
+PREVIOUS = "previous"
+
+
+def find_release(store: Store, name: str) -> Artifact:
+    """A release by `current`, `previous`, the start of its version, or its folder."""
+    release = find(store, RELEASE_KIND, name)
+    if release.kind != RELEASE_KIND:
+        raise InputError(f"{name} holds {release.kind}, not a corpus release.")
+    return release
+
+
+def find(store: Store, kind: str, name: str) -> Artifact:
+    if name not in (CURRENT, PREVIOUS) and (Path(name) / MANIFEST).is_file():
+        return Artifact.open(Path(name))
+    current = store.current(kind)
+    if name == CURRENT and current:
+        return current
+    versions = store.versions(kind)
+    if not versions or name == CURRENT:
+        raise InputError(f"There is no current {kind} in {store.home.root}. Run `rpg build`.")
+    if name == PREVIOUS:
+        found = [each for each in versions if each != current][-1:]
+    else:
+        found = [each for each in versions if name and each.version.startswith(name)]
+    if len(found) != 1:
+        how_many = "more than one" if found else "no"
+        raise InputError(
+            f"{name!r} names {how_many} {kind} in {store.home.root}. "
+            f"The versions are {', '.join(each.version for each in versions)}."
+        )
+    return found[0]
+
+
+def everything(store: Store) -> list[Artifact]:
+    return [artifact for kind in store.kinds() for artifact in store.versions(kind)]
+
+
+def label(artifact: Artifact) -> str:
+    return f"{artifact.kind}/{artifact.version}"
+
+
+def lineage(store: Store, artifacts: Iterable[Artifact]) -> list[Artifact]:
+    """The artifacts, then all stored ones that they were built from, nearest first."""
+    found = list({label(artifact): artifact for artifact in artifacts}.values())
+    seen = set(map(label, found))
+    for artifact in found:
+        for kind, version in artifact.spec.inputs.items():
+            if f"{kind}/{version}" not in seen and (source := store.get(kind, version)):
+                seen.add(label(source))
+                found.append(source)
+    return found
+
+
+def prunable(store: Store, keep: int, pinned: str | None) -> list[Artifact]:
+    """What can go, each before what it was built from, so that stopping midway breaks nothing.
+
+    Each kind keeps its current version and its `keep` newest. The pinned release stays, and so
+    does whatever a kept artifact was built from.
+    """
+    kept = [store.get(RELEASE_KIND, pinned) if pinned else None]
+    for kind in store.kinds():
+        kept += [store.current(kind), *store.versions(kind)[::-1][:keep]]
+    needed = set(map(label, lineage(store, filter(None, kept))))
+    unneeded = [artifact for artifact in everything(store) if label(artifact) not in needed]
+    return sorted(unneeded, key=lambda artifact: -len(lineage(store, [artifact])))
+
+
+def size_on_disk(artifact: Artifact) -> int:
+    return sum(path.stat().st_size for path in artifact.path.rglob("*") if path.is_file())
+
+
+def stray_tables(artifact: Artifact) -> list[str]:
+    """Parquet files that the manifest does not list, which readers would take for rows."""
+    files = (path for path in artifact.path.rglob("*.parquet") if path.is_file())
+    names = (path.relative_to(artifact.path).as_posix() for path in files)
+    return sorted(name for name in names if name not in artifact.checksums)
