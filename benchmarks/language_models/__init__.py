@@ -1,0 +1,1 @@
+"""Speed of the language models beside textbook code. Needs only what `modeling.lm` needs."""

@@ -1,0 +1,112 @@
+"""Which models exist and how each is built and trained. Imports nothing heavy."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+Text = Literal["action", "char"]
+
+RULES_VERSION = 1
+SPLITS = ("train", "dev", "test")
+VOCABULARY_SIZE: dict[Text, int] = {"action": 20_000, "char": 10_000}
+# Every recipe is scored on the paper's g words of each text, whatever g it trained with.
+SCORED_WORDS: dict[Text, int] = {"action": 100, "char": 200}
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a model predicts, and whether it reads the character's other text."""
+
+    text: Text
+    conditioned: bool
+
+
+MODELS = {
+    "action-lm": Task("action", conditioned=False),
+    "action-lms": Task("action", conditioned=True),
+    "char-lm": Task("char", conditioned=False),
+    "char-lms": Task("char", conditioned=True),
+}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A network and its training. The defaults are what the paper's four models share."""
+
+    network: Literal["paper", "pointer"] = "paper"
+    layers: int = 1
+    hidden: int = 50
+    embedding: int = 50
+    features: int = 0  # units of the paper's feature network
+    memory: int = 0  # earlier tokens that the pointer network can copy
+    g: int = 100  # words of each text to train on
+    h: int = 25  # words of side information
+    dropout: float = 0.65
+    epochs: float = 60
+    patience: int = 5  # evaluations without progress before stopping; 0 anneals instead
+    pretraining_epochs: float = 0
+    pretraining_dropout: float = 0
+    steps: int = 0  # pretraining ends in time to stay within this many updates
+    lanes: int = 128  # rows of a batch, fewer on a small corpus
+    window: int = 32  # tokens of a row, and the reach of backpropagation
+    samples: int = 1024  # words in the training softmax; 0 is the exact one
+    learning_rate: float = 0.002
+    matrix_rate: float = 0  # Muon's rate for the hidden matrices; 0 leaves them to Adam
+    weight_decay: float = 0
+    clip: float = 5.0
+    # EXPERIMENT
+    joint: bool = True
+    read: bool = True
+    mlp: int = 0
+    context_weight: float = 1.0
+    decay_share: float = 0.8
+    scale: float = 0.05
+    locked: bool = True
+
+
+_PAPER = {
+    "action-lm": Recipe(layers=2, hidden=256, embedding=256, epochs=14),
+    "action-lms": Recipe(features=256, epochs=60),
+    "char-lm": Recipe(hidden=100, embedding=100, g=200, epochs=62),
+    "char-lms": Recipe(features=256, g=200, h=100, epochs=91),
+}
+
+_BEST = Recipe(
+    network="pointer",
+    layers=1,
+    hidden=384,
+    embedding=256,
+    memory=512,
+    g=400,
+    h=300,
+    dropout=0.2,
+    epochs=2,
+    patience=0,
+    pretraining_epochs=4,
+    pretraining_dropout=0.1,
+    steps=11_000,
+    lanes=64,
+    learning_rate=0.003,
+    weight_decay=0.05,
+    clip=1.0,
+)
+
+SMALL_CORPUS_TOKENS = 150_000
+
+
+def paper_recipe(model: str) -> Recipe:
+    """The sizes and limits of Louis and Sutton's section 4.2."""
+    return _PAPER[model]
+
+
+def best_recipe(corpus_tokens: int) -> Recipe:
+    """One network for all four models, narrower where there is little text to fill it."""
+    if corpus_tokens < SMALL_CORPUS_TOKENS:
+        return replace(
+            _BEST, hidden=96, embedding=64, memory=256, h=150, pretraining_epochs=1, samples=256
+        )
+    return _BEST
+
+
+def with_epochs(recipe: Recipe, epochs: int) -> Recipe:
+    """The recipe with another number of passes, which also bounds its pretraining."""
+    return replace(recipe, epochs=epochs, pretraining_epochs=min(recipe.pretraining_epochs, epochs))

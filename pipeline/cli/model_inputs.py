@@ -1,0 +1,98 @@
+"""Users' sheets and actions, in the corpus's normal form, for `generate` and `match`."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from modeling.lm.recipes import Text
+from pipeline.corpus.cast import Post, find_cast
+from pipeline.corpus.normalize import normal_form
+from warehouse.artifacts import Store
+from warehouse.errors import InputError
+from warehouse.home import Home
+from warehouse.tabular import inner_name, read_table, read_text
+
+MAX_TEXTS = 1_000
+_TABLES = {".parquet", ".pq", ".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".json"}
+_LABEL_WORDS = 6
+
+
+@dataclass(frozen=True)
+class Entry:
+    label: str
+    tokens: list[list[str]]
+
+
+def read_entries(path: Path, kind: Text) -> list[Entry]:
+    texts = _table_texts(path) if Path(inner_name(path)).suffix.lower() in _TABLES else _plain(path)
+    if len(texts) > MAX_TEXTS:
+        raise InputError(f"{path} holds {len(texts):,} texts; the limit is {MAX_TEXTS:,}.")
+    entries = [entry for name, text in texts if (entry := _entry(name, text, kind)).tokens]
+    if not entries:
+        raise InputError(f"{path} holds no words.")
+    return entries
+
+
+def file_text(path: Path, predicted: Text) -> list[list[str]]:
+    """One character's side information for a model of `predicted`."""
+    tokens = _entry(None, read_text(path), "char" if predicted == "action" else "action").tokens
+    if not tokens:
+        raise InputError(f"{path} holds no words.")
+    return tokens
+
+
+def character_text(home: Home, wanted: str, predicted: Text) -> list[list[str]]:
+    """The side information of the character with this id, name or alias in the current release."""
+    release = Store(home).current("corpus")
+    if release is None:
+        raise InputError(f"There is no corpus in {home.root} yet. Run `rpg build`.")
+    cast = pl.read_parquet(release.path / "characters.parquet")
+    name = pl.col("name").str.to_lowercase()
+    aliases = pl.col("aliases").list.eval(pl.element().str.to_lowercase())
+    key = wanted.strip().lower()
+    tests = (pl.col("character_id") == wanted, name == key, aliases.list.contains(key))
+    found = next((rows for test in tests if (rows := cast.filter(test)).height), None)
+    if found is None:
+        raise InputError(f"No character is called {wanted!r}. `rpg show STORY` lists a story's.")
+    if found.height > 1:
+        choices = ", ".join(found["character_id"].head(10))
+        raise InputError(f"{found.height} characters are called {wanted!r}. Give an id: {choices}.")
+    source = "descriptions" if predicted == "action" else "actions"
+    rows = pl.scan_parquet(release.path / f"{source}.parquet")
+    passages = rows.filter(character_id=found["character_id"][0]).select("tokens").collect()
+    if passages.is_empty():
+        raise InputError(f"The filters kept no {source} of {wanted}. Use --context instead.")
+    return [sentence for tokens in passages["tokens"].to_list() for sentence in tokens]
+
+
+def _table_texts(path: Path) -> list[tuple[str | None, str]]:
+    frame = read_table(path, ("text", "character", "name"))
+    if "text" not in frame.columns:
+        raise InputError(f"{path} has no `text` column. It has: {', '.join(frame.columns)}.")
+    column = next((name for name in ("character", "name") if name in frame.columns), None)
+    rows = frame.select(pl.col(column).alias("name") if column else pl.lit(None), "text")
+    texts: dict[str | int, list[str]] = {}
+    for number, (name, text) in enumerate(rows.cast(pl.String).iter_rows()):
+        texts.setdefault((name or "").strip() or number, []).append(text or "")
+    return [(key if isinstance(key, str) else None, "\n".join(t)) for key, t in texts.items()]
+
+
+def _plain(path: Path) -> list[tuple[str | None, str]]:
+    text = "\n".join(read_text(path).strip().splitlines())
+    blocks = re.split(r"\n\s*\n", text)
+    return [(None, block) for block in (blocks if len(blocks) > 1 else text.splitlines())]
+
+
+def _entry(name: str | None, text: str, kind: Text) -> Entry:
+    if name is None and kind == "char":
+        sheets = find_cast([Post(0, "", "char", 0, "", text)], {}).sheets
+        name = sheets[0].person.name if sheets else None
+    tokens = normal_form(text, name)
+    if not any("ENT" in sentence for sentence in tokens):
+        # With no name to go by, whoever opens a sentence is the character, as in the corpus.
+        tokens = [["ENT", *s[1:]] if s[0] == "NAME" else s for s in tokens]
+    words = text.split()
+    opening = " ".join(words[:_LABEL_WORDS]) + ("..." if len(words) > _LABEL_WORDS else "")
+    return Entry(name or opening, tokens)

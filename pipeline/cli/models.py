@@ -1,0 +1,145 @@
+"""Commands that train, evaluate and tune the language models."""
+
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import click
+
+from modeling.lm.recipes import MODELS
+from pipeline.cli.base import Output, command, materialize, table
+from pipeline.cli.model_use import MODEL, device_option, generate, match, recipe_option
+from warehouse.home import Home
+
+
+def _require_device(device: str | None) -> None:
+    """Before the corpus is built, and also where a stored model would hide the mistake."""
+    if device not in (None, "auto", "cpu"):
+        from modeling.lm.devices import choose_device
+
+        choose_device(str(device))
+
+
+@command()
+@click.argument("models", nargs=-1, type=MODEL, metavar="[MODEL]...")
+@recipe_option
+@click.option("--epochs", type=int, help="Passes over the text.  [default: the recipe's]")
+@click.option("--minutes", type=float, help="Cut each model's training short after this long.")
+@device_option
+@click.option("--seed", type=int, help="Seeds the weights, the order and dropout.  [default: 0]")
+def train(home: Home, models: tuple[str, ...], **settings: Any) -> Output:
+    """Train action-lm, action-lms, char-lm and char-lms, or those named.
+
+    A run that was interrupted resumes when it is started again.
+    """
+    _require_device(settings["device"])
+    assets = {model: model.replace("-", "_") for model in models or MODELS}
+    built = materialize(home, list(assets.values()), {"train": settings})
+    results, rows = {}, []
+    for model, asset in assets.items():
+        artifact = built.artifacts[asset]
+        record = {key: artifact.details[key] for key in ("planned_steps", "cut_short", "device")}
+        results[model] = {"version": artifact.version, "path": artifact.path}
+        results[model] |= {**artifact.counts, **record}
+        rows.append(
+            {
+                "model": artifact.kind,
+                "dev perplexity": artifact.counts["dev_perplexity"],
+                "unigram": artifact.counts["unigram_dev_perplexity"],
+                "steps": artifact.counts["steps"],
+                "planned": record["planned_steps"],
+                "seconds": round(artifact.counts["seconds"]),
+                "version": artifact.version,
+            }
+        )
+    return Output(results, table(rows))
+
+
+@command()
+@recipe_option
+@device_option
+def evaluate(home: Home, **settings: str | None) -> Output:
+    """Print perplexities, the gain from side information, and matching accuracy."""
+    _require_device(settings["device"])
+    artifact = materialize(home, ["evaluation"], {"train": settings}).artifacts["evaluation"]
+    text = f"{describe(artifact.details)}\n\nPer token: {artifact.path / 'log_probs.parquet'}"
+    return Output({**artifact.details, "version": artifact.version, "path": artifact.path}, text)
+
+
+def describe(figures: Mapping[str, Any]) -> str:
+    from pipeline.steps.model_evaluation import perplexity_rows
+
+    lines = [f"Perplexity, recipe {figures['recipe']}", table(perplexity_rows(figures)), ""]
+    for text, gain in figures["side_gain"].items():
+        if not gain:
+            continue
+        change = "lowers" if gain["gain"] >= 0 else "raises"
+        interval = (
+            "no interval"
+            if gain["low"] is None
+            else (f"95% interval of the gain {gain['low']:.1%} to {gain['high']:.1%}")
+        )
+        lines.append(
+            f"{text}: side information {change} test perplexity by {abs(gain['gain']):.1%} from "
+            f"{gain['control']:.2f} ({interval}; stories: {gain['stories']}, seeds: "
+            f"{gain['seeds']}). <unk> is {figures['unk_rate'][text]['test']:.1%} of test tokens."
+        )
+    matching = figures["matching"]
+    if matching["accuracy"] is None:
+        lines.append("Matching: no test story has two characters with a sheet and actions.")
+    else:
+        lines.append(
+            f"Matching {matching['characters']} test characters: actions find their sheet "
+            f"{matching['accuracy']:.1%} of the time (TF-IDF {matching['tfidf']:.1%}, chance "
+            f"{matching['chance']:.1%}); sheets their actions {matching['reverse_accuracy']:.1%}; "
+            f"paired one to one {matching['joint_accuracy']:.1%}."
+        )
+    return "\n".join(lines)
+
+
+@command()
+@click.argument("model", type=MODEL, default="action-lms", metavar="[MODEL]")
+@click.option("--recipe", type=click.Choice(["best", "paper"]), default="best", show_default=True)
+@click.option("--trials", type=click.IntRange(1), default=20, show_default=True, help="In all.")
+@click.option(
+    "--minutes",
+    type=click.FloatRange(0, 100_000, min_open=True),
+    default=60,
+    show_default=True,
+    help="Start no trial that would end later than this.",
+)
+@click.option("--trial-minutes", type=float, help="Cut each trial short.  [default: 3 at most]")
+@click.option("--parallel", type=click.IntRange(1), default=1, help="Trials at once, for Dask.")
+@device_option
+@click.option("--seed", type=int, help="Seeds the search and its trials.  [default: 0]")
+def tune(
+    home: Home,
+    model: str,
+    trials: int,
+    minutes: float,
+    trial_minutes: float | None,
+    parallel: int,
+    **given: Any,
+) -> Output:
+    """Search g, h, layers, sizes and dropout on dev, and keep the result as recipe `tuned`.
+
+    Run it again to resume, or with more --trials to go on.
+    """
+    from pipeline.settings import load_settings
+    from pipeline.steps.model_tuning import tune_model
+
+    _require_device(given["device"])
+    each = min(3, minutes / 3) if trial_minutes is None else trial_minutes
+    settings = load_settings(home, {"train": given | {"minutes": each}})
+    materialize(home, ["word_vectors"])
+    found = tune_model(
+        home, settings, model, trials, minutes, parallel, lambda m: print(m, file=sys.stderr)
+    )
+    ranked = sorted(found.trials, key=lambda trial: trial["dev_perplexity"])
+    return Output(
+        {"choices": found.choices, "dev_perplexity": found.dev_perplexity, "trials": found.trials},
+        f"{table(ranked)}\n\nTo train with the first: rpg train {model} --recipe tuned",
+    )
+
+
+COMMANDS = [train, evaluate, generate, match, tune]
