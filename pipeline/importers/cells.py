@@ -57,6 +57,10 @@ def clean(
     position = pl.col("position").cast(pl.Int32, strict=False)
     for name in ("story_id", "tab", "text"):
         _check(frame, name, pl.col(name).is_null(), "is missing")
+    if not frame["text"].str.len_bytes().sum():
+        raise InputError(
+            f"{path} holds no text. If another column has it, use --column text=HEADER."
+        )
     _check(frame, "tab", tab.is_null(), "is not one of ic, char and ooc")
     misplaced = pl.col("position").is_not_null() & (position.fill_null(-2) < -1)
     _check(frame, "position", misplaced, "is not a whole number from 0 (or -1 for a 0th post)")
@@ -98,7 +102,8 @@ def _text(path: Path, cells: pl.Series) -> pl.Series:
         cells = cells.cast(pl.String)
     except pl.exceptions.PolarsError as error:
         raise InputError(f"{path}: {cells.name} holds {cells.dtype}, not text.") from error
-    return cells.str.replace_all(r"\r+\n?", "\n").str.strip_chars().str.normalize("NFC")
+    cells = cells.str.replace_all(r"\r+\n?", "\n").str.replace_many({"\u00a0": " ", "\0": ""})
+    return cells.str.strip_chars().str.normalize("NFC")
 
 
 def _blank_to_null(cells: pl.Expr, blanks: tuple[str, ...]) -> pl.Expr:
@@ -117,8 +122,8 @@ def _number_like(frame: pl.DataFrame, name: str) -> pl.Expr:
     cells = pl.col(name).str.replace(r"""^(?:'([0-9]+)|="([0-9]+)")$""", "${1}${2}")
     rounded = cells.str.contains(r"^[0-9](?:[.,][0-9]+)?[eE]\+[0-9]+$")
     _check(frame, name, rounded, "was rounded by a spreadsheet. Format the column as text")
-    cells = cells.str.replace(r"^(-?[0-9][0-9,.' \u00a0\u202f]*)[.,]00?$", "${1}")
-    grouped = cells.str.contains(r"^[1-9][0-9]{0,2}(?:[,.' \u00a0\u202f][0-9]{3})+$")
+    cells = cells.str.replace(r"^(-?[0-9][0-9,.' \u202f]*)[.,]00?$", "${1}")
+    grouped = cells.str.contains(r"^[1-9][0-9]{0,2}(?:[,.' \u202f][0-9]{3})+$")
     # 1.234 is a thousand only in a column that holds no other kind of fraction.
     fractions = (cells.str.contains(r"^[0-9]+[.,][0-9]+$") & ~grouped).any()
     plain = cells.str.replace_all("[^0-9]", "")

@@ -82,7 +82,7 @@ def _from_words(value: str) -> datetime:
     value = re.sub(r"(?:UTC|GMT) ?(?=[+-][0-9])", "", value)
     with warnings.catch_warnings():
         warnings.simplefilter("error", parser.UnknownTimezoneWarning)
-        time = parser.parse(value, default=datetime(1, 1, 1))
+        time: datetime = parser.parse(value, default=datetime(1, 1, 1))
         if time.year == 1 or (
             time.day == 1 and time != parser.parse(value, default=datetime(1, 2, 2))
         ):

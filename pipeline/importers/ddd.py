@@ -31,7 +31,8 @@ def _sheets_of(path: Path) -> Path:
 def read_ddd(path: Path, encoding: str | None) -> Rows:
     sheets = inner_name(path).lower().endswith(SHEETS_SUFFIX)
     names = _SHEET_CELLS if sheets else _POST_CELLS
-    rows, lines = [], []
+    rows: list[list[str]] = []
+    lines = []
     for number, line in enumerate(read_text(path, encoding).split("\n"), 1):
         if not line.strip() or (not rows and line.lower().startswith("thread_id\t")):
             continue

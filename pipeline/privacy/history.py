@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from warehouse.errors import RpgError
-from warehouse.forgotten import ForgetList, plain_words
+from warehouse.forgotten import LIST_FILE, ForgetList, plain_words
 from warehouse.home import Home
 
 if TYPE_CHECKING:
@@ -28,8 +28,12 @@ def erase(home: Home, gone: ForgetList, names: Collection[str], texts: Collectio
     from pipeline.defs.instance import open_instance
 
     holds_them = _detector(home, gone, names, texts)
+    decided_at = (home.state / LIST_FILE).stat().st_mtime
     with open_instance(home) as instance:
-        for run in instance.get_runs():
+        for record in instance.get_run_records():
+            run = record.dagster_run
+            if not run.is_finished and record.create_timestamp.timestamp() > decided_at:
+                continue  # The run that is finishing an interrupted forget.
             if _DOOMED_TAG in run.tags or holds_them(_record_of(instance, run)):
                 _delete_run(instance, run)
         kept_runs = set(instance.get_run_ids())
