@@ -95,6 +95,50 @@ TABLES: dict[str, Table] = {
         "One row is one character's filtered sentences in one post.",
         (POST_ID, CHARACTER_ID, STORY_ID, POSITION, SPLIT, TOKENS),
     ),
+    "pretraining": Table(
+        "One row is a stretch of a training story's post, unfiltered but for quotes of other "
+        "members and copies of dev and test text.",
+        (
+            STORY_ID,
+            POST_ID,
+            Column("character_id", pa.string(), "The character that ENT stands for, if any."),
+            TAB,
+            POSITION,
+            TOKENS,
+        ),
+    ),
+    "sentences": Table(
+        "One row is a sentence of a post, kept or dropped.",
+        (
+            STORY_ID,
+            POST_ID,
+            Column("start", pa.int32(), "Where it starts in the post's text, in code points."),
+            Column("end", pa.int32(), "Where it ends, exclusive."),
+            Column("character_id", pa.string(), "The character in focus, if any."),
+            Column("reason", pa.string(), "Why it was dropped; null if it was kept."),
+        ),
+    ),
+    "dropped": Table(
+        "One row is a story with no action, or a post that gave no action or description.",
+        (
+            STORY_ID,
+            Column("post_id", pa.string(), "The post; null if the row is about the story."),
+            Column("reason", pa.string(), "Why it gave nothing."),
+        ),
+    ),
+    "copies": Table(
+        "One row is a training text that was dropped because it copies a dev or test text.",
+        (
+            STORY_ID,
+            POST_ID,
+            CHARACTER_ID,
+            Column("kind", pa.string(), "action or description."),
+            Column("copy_of", pa.string(), "The post of the dev or test text, which is kept."),
+            Column(
+                "similarity", pa.float64(), "The share of word triples that the two have in common."
+            ),
+        ),
+    ),
 }
 
 

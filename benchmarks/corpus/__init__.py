@@ -1,0 +1,1 @@
+"""Accuracy and speed of the corpus rules, each beside its baseline."""

@@ -1,0 +1,1 @@
+"""The text rules and the corpus build, as plain functions."""

@@ -1,0 +1,31 @@
+"""64-bit keys that stand for words, phrases and pairs."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from warehouse.text.tokens import Mask
+
+Keys = NDArray[np.uint64]
+
+# Multiplying by it, with wrap-around, makes room to add one more key.
+MIX = np.uint64(0x9E3779B97F4A7C15)
+_SIEVE_SLOTS_PER_KEY = 8
+
+
+def among(keys: Keys, known: Keys, *, is_sorted: bool = False) -> Mask:
+    """Like np.isin, but quick when most keys are absent."""
+    found = np.zeros(len(keys), dtype=bool)
+    if not len(known):
+        return found
+    known = known if is_sorted else np.sort(known)
+    likely = np.arange(len(keys))
+    if len(keys) > len(known):
+        slots = 1 << (_SIEVE_SLOTS_PER_KEY * len(known)).bit_length()
+        sieve = np.zeros(slots, dtype=bool)
+        sieve[known.view(np.int64) & (slots - 1)] = True
+        likely = np.flatnonzero(sieve.take(keys.view(np.int64) & (slots - 1)))
+    # Searching in order keeps the table in the processor's cache.
+    likely = likely[np.argsort(keys[likely])]
+    wanted = keys[likely]
+    found[likely] = known.take(np.searchsorted(known, wanted), mode="clip") == wanted
+    return found

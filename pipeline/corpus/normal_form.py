@@ -1,0 +1,36 @@
+"""Sentences as the corpus holds them, kept as word indices until they are written."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from warehouse.text.tokens import Index, Mask, starts_of
+
+
+@dataclass(frozen=True)
+class NormalForm:
+    """Every sentence's tokens, end to end, as indices into `words`."""
+
+    words: pl.Series
+    ids: NDArray[np.int32]
+    lengths: Index
+
+    def take(self, chosen: Mask) -> "NormalForm":
+        return NormalForm(
+            self.words, self.ids[np.repeat(chosen, self.lengths)], self.lengths[chosen]
+        )
+
+    def sentences(self) -> pl.Series:
+        """Each sentence as a list of strings."""
+        return nest(self.words.gather(self.ids), self.lengths)
+
+
+def nest(values: pl.Series, lengths: Index) -> pl.Series:
+    """Cut a series into consecutive lists."""
+    import pyarrow as pa
+
+    edges = pa.array(np.append(starts_of(lengths), len(values)))
+    flat = values.rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
+    return pl.Series("tokens", pa.LargeListArray.from_arrays(edges, flat))

@@ -1,0 +1,85 @@
+"""The corpus rules on one text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from pipeline.corpus.filters import KEPT, describes, judge_actions
+from pipeline.corpus.name_field import read_name
+from pipeline.corpus.person import Person
+from pipeline.corpus.reading import Reading
+from pipeline.corpus.rules import MIN_TOKENS, PERSONALITY_WORDS, PRONOUNS
+from warehouse.errors import InputError
+from warehouse.text.sentences import offsets
+
+_CAST = pl.Schema({"story": pl.Int64, "name": pl.String, "aliases": pl.List(pl.String)})
+
+
+@dataclass(frozen=True)
+class Normalized:
+    """`tokens` holds the kept sentences. The spans cover the whole text, in code points."""
+
+    tokens: list[list[str]]
+    sentences: list[tuple[int, int]]
+    names: list[tuple[int, int]]
+
+
+def _read(text: str, name: str | None) -> Reading:
+    people = []
+    if name is not None:
+        if not any(map(str.isalnum, name)):
+            raise InputError(
+                f"{name!r} is not a name. Give the character's name, such as 'Ana Roe'."
+            )
+        people.append(read_name(name) or Person(" ".join(name.split())))
+    cast = pl.DataFrame(
+        [(0, person.name, person.aliases) for person in people], _CAST, orient="row"
+    )
+    return Reading.of(pl.Series([text]), np.zeros(1, dtype=np.int64), cast)
+
+
+def normalize(
+    text: str,
+    name: str,
+    kind: Literal["action", "description"] = "action",
+    *,
+    min_tokens: int = MIN_TOKENS,
+    pronouns: Sequence[str] = PRONOUNS,
+    personality_words: Sequence[str] = PERSONALITY_WORDS,
+) -> Normalized:
+    """Filter and rewrite a story post or a sheet as the corpus build does.
+
+    `name` is read like a sheet's name field, so it may hold a title, a nickname or an alias.
+    """
+    if kind not in {"action", "description"}:
+        raise InputError(f"The kind must be 'action' or 'description', not {kind!r}.")
+    reading = _read(text, name)
+    focus = np.zeros(len(reading.sentences), dtype=np.int64)
+    if kind == "action":
+        keep = judge_actions(reading, pl.DataFrame({"text": [0], "character": [0]})).reason == KEPT
+    else:
+        keep = describes(reading, focus, pronouns, personality_words)
+    replacements = reading.replacements(focus)
+    every = reading.rewrite(replacements).sentences().to_list()
+    kept = [tokens for tokens, wanted in zip(every, keep, strict=True) if wanted and tokens]
+    sentences = offsets(reading.tokens, reading.sentences.first, reading.sentences.last)
+    names = reading.replaced_offsets(replacements).filter(pl.col("token") != "NUM")
+    return Normalized(
+        kept if sum(map(len, kept)) >= min_tokens else [],
+        list(sentences.select("start", "end").iter_rows()),
+        list(names.select("start", "end").iter_rows()),
+    )
+
+
+def normal_form(text: str, name: str | None = None) -> list[list[str]]:
+    """Every sentence's tokens, with no filter. Without a name, no token is ENT."""
+    reading = _read(text, name)
+    focus = np.zeros(len(reading.sentences), dtype=np.int64)
+    return [
+        tokens
+        for tokens in reading.rewrite(reading.replacements(focus)).sentences().to_list()
+        if tokens
+    ]

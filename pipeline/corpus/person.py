@@ -1,0 +1,101 @@
+"""A character's name, and the shorter forms that follow from it."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from warehouse.text import english
+
+MAX_ALIASES = 12
+_EPITHET = re.compile(r" (?:the|of|from) ", re.IGNORECASE)
+_UNIT_WORDS = english.words("unit model subject number no mark mk type series project experiment")
+
+
+@dataclass(frozen=True)
+class Person:
+    """A name without titles, and what else the character is called."""
+
+    name: str
+    nicknames: tuple[str, ...] = ()
+
+    def also(self, nicknames: Iterable[str]) -> "Person":
+        merged = dict.fromkeys([*self.nicknames, *nicknames])
+        merged.pop(self.name, None)
+        return Person(self.name, tuple(merged)[:MAX_ALIASES])
+
+    @property
+    def aliases(self) -> list[str]:
+        """First name, surname and nicknames."""
+        aliases = dict.fromkeys([*name_parts(self.name), *self.nicknames])
+        return [alias for alias in aliases if alias != self.name]
+
+    @property
+    def words(self) -> set[str]:
+        """The lower-case words that could stand for the character."""
+        names = (self.name, *self.nicknames)
+        return {word.lower() for name in names for word in name_parts(name) or name.split()}
+
+    def is_same(self, other: "Person") -> bool:
+        """Whether the names agree: "Ana" is "Ana Roe", but "Ben Roe" is not."""
+        mine, theirs = self.name.lower().split(), other.name.lower().split()
+        shorter, longer = sorted((mine, theirs), key=len)
+        nicknames = {name.lower() for name in self.nicknames}
+        other_nicknames = {name.lower() for name in other.nicknames}
+        if self.name.lower() in other_nicknames or other.name.lower() in nicknames:
+            return True
+        return shorter[0] == longer[0] and set(shorter) <= set(longer)
+
+
+def _bare(word: str) -> str:
+    return word.lower().rstrip(".,")
+
+
+def without_titles(name: str) -> str:
+    """Drop "Sir" and "Dr." from the front, unless the name would lose its meaning."""
+    words = name.split()
+    while len(words) > 1 and _bare(words[0]) in english.TITLES and _bare(words[1]) != "of":
+        del words[0]
+    return " ".join(words)
+
+
+def name_parts(name: str) -> list[str]:
+    """The words of a name that can stand alone: no title, initial, particle, number or epithet."""
+    words = without_titles(_EPITHET.split(name)[0]).split()
+    if len(words) > 1 and _bare(words[0]) in _UNIT_WORDS and any(map(str.isdigit, words[1])):
+        words = words[1:]
+    parts = []
+    for word in words:
+        bare = _bare(word)
+        filler = bare in english.PARTICLES and word is not words[0]
+        filler |= bare in english.FUNCTION_WORDS or bare in english.NAME_SUFFIXES
+        if not filler and len(bare) > bare.isascii() and any(map(str.isalpha, bare)):
+            parts.append(word.rstrip(".,"))
+    return parts
+
+
+def written_forms(name: str, aliases: Iterable[str]) -> dict[str, bool]:
+    """Every way to write the name, and whether it is only a surname or middle name."""
+    parts = name_parts(name)
+    nicknames = [alias for alias in aliases if alias not in parts]
+    forms = dict.fromkeys(parts[1:], True)
+    words = without_titles(name).split()
+    forms |= {
+        " ".join(words[cut:]): True for cut in range(1, len(words) - 1) if not _EPITHET.search(name)
+    }
+    for nickname in nicknames:
+        pieces = name_parts(nickname)
+        forms |= {piece: True for piece in pieces if not english.is_ordinary(piece)}
+    own = [name, without_titles(name), *parts[:1], *nicknames, *map(without_titles, nicknames)]
+    if len(parts) > 1:
+        own += [f"{parts[0]} {part}" for part in parts[1:]]
+        own += [f"{nickname} {parts[-1]}" for nickname in nicknames]
+    if parts:
+        surname = " ".join(parts[1:][-1:])
+        own += [f'{parts[0]} "{nickname}" {surname}'.strip() for nickname in nicknames]
+    # "The Seer" also answers to "Seer", and "Owl" to "the Owl".
+    for whole in (name, *nicknames):
+        if whole.lower().startswith("the "):
+            own.append(whole[4:])
+        elif all(map(english.is_ordinary, whole.split())):
+            own.append(f"the {whole}")
+    return forms | dict.fromkeys(own, False)

@@ -1,0 +1,59 @@
+"""The rule version, the default filter words, and every reason for dropping something."""
+
+from enum import StrEnum
+
+# Part of every corpus version: raise it when a rule, a word list or the lexicon changes.
+RULES_VERSION = 1
+
+MIN_TOKENS = 5
+PRONOUNS = ("he", "she")
+# The paper names the first six and ends its list with "etc."
+PERSONALITY_WORDS = (
+    *("personality", "skill", "specialize", "ability", "profile", "talent"),
+    *("specialty", "trait", "temperament", "strength", "weakness"),
+)
+
+
+class Reason(StrEnum):
+    """Why a story, post or sentence gave no tokens."""
+
+    QUOTED = "quoted"
+    OUT_OF_CHARACTER = "out_of_character"
+    NOT_A_SHEET = "not_a_sheet"
+    BLANK_TEMPLATE = "blank_template"
+    REPEATED_SHEET = "repeated_sheet"
+    NO_CHARACTER = "no_character"
+    SPEECH = "speech"
+    NO_LEADING_NAME = "no_leading_name"
+    OTHER_CHARACTER = "other_character"
+    AMBIGUOUS_NAME = "ambiguous_name"
+    HEADING = "heading"
+    NOT_ABOUT_CHARACTER = "not_about_character"
+    NO_SENTENCE_KEPT = "no_sentence_kept"
+    TOO_SHORT = "too_short"
+    HELD_OUT_COPY = "held_out_copy"
+    NO_POSTS = "no_posts"
+    NO_SHEETS = "no_sheets"
+    NO_ACTIONS = "no_actions"
+
+
+EXPLANATIONS = {
+    Reason.QUOTED: "quoted from another member",
+    Reason.OUT_OF_CHARACTER: "out-of-character talk",
+    Reason.NOT_A_SHEET: "on the character tab or beside a sheet, but no sheet",
+    Reason.BLANK_TEMPLATE: "a sheet's form with no name filled in",
+    Reason.REPEATED_SHEET: "another post has this character's sheet",
+    Reason.NO_CHARACTER: "the writer has no sheet in this story",
+    Reason.SPEECH: "spoken by a character",
+    Reason.NO_LEADING_NAME: "does not start with the character's name",
+    Reason.OTHER_CHARACTER: "starts with the name of another player's character",
+    Reason.AMBIGUOUS_NAME: "starts with a name that two of the player's characters share",
+    Reason.HEADING: "a name alone, or a name used as a label",
+    Reason.NOT_ABOUT_CHARACTER: "has no name, pronoun or personality word",
+    Reason.NO_SENTENCE_KEPT: "no sentence passed the filter",
+    Reason.TOO_SHORT: "the filtered text has too few tokens",
+    Reason.HELD_OUT_COPY: "a training text that copies a dev or test text",
+    Reason.NO_POSTS: "the story has no visible post",
+    Reason.NO_SHEETS: "the story has no character sheet",
+    Reason.NO_ACTIONS: "no action survived the filters",
+}

@@ -1,0 +1,31 @@
+"""What a user may change about the corpus."""
+
+from pydantic import Field
+
+from pipeline.corpus.rules import MIN_TOKENS, PERSONALITY_WORDS, PRONOUNS
+from warehouse.settings import Section
+
+
+class CorpusSettings(Section):
+    """The sentence filters and the copy check."""
+
+    personality_words: list[str] = Field(
+        default=list(PERSONALITY_WORDS),
+        description="A sheet's sentence is kept if it has one of these words, in any inflection.",
+    )
+    pronouns: list[str] = Field(
+        default=list(PRONOUNS),
+        description="A sheet's sentence is kept if it has one of these pronouns.",
+    )
+    min_tokens: int = Field(
+        default=MIN_TOKENS,
+        ge=1,
+        description="Actions and descriptions with fewer tokens are dropped.",
+    )
+    copy_similarity: float = Field(
+        default=0.6,
+        gt=0,
+        le=1,
+        description="A training text that shares this part of its word triples with a dev or test "
+        "text is dropped as a copy.",
+    )

@@ -1,0 +1,147 @@
+"""Many texts as one array of tokens, so that every rule is a few array operations."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from warehouse.text import english
+from warehouse.text.vocabulary import LINE_BREAKS, Kind, Vocabulary
+
+Index = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+MARKUP = (
+    r"\[/?(?i:b|i|u|s|hr|br|h[1-6]|sub|sup|center|centre|right|left|justify|indent|list|table|row"
+    r"|cell|code|pre|img|url|color|colour|size|font|hider|spoiler|quote|youtube|email|phone)"
+    r"(?:=[^\]\n]{0,200})?\]"
+)
+_LETTER = r"[\pL\pM\pN]"
+_END = r"(?-u:\b)"
+# An apostrophe stays in its word ("didn't", "O'Neil") unless 's, 'd, 'm, 'll, 're or 've follows.
+_NO_CLITIC = rf"(?i:[a-z]{{3}}|[a-kmnp-quw-z]|o|t|[sdm][a-z]|l[a-km-z]|[rv][a-df-z]|[lrv]{_END})"
+_NUMBER_WORD = "|".join(sorted(english.CARDINALS | english.MAGNITUDES))
+_SPACE = rf"[\s\u200b\ufeff--[{LINE_BREAKS}\t]]"
+_TOKEN = "|".join([
+    rf"{_SPACE}+",
+    r"\r\n",
+    MARKUP,
+    r"(?:https?://|www\.)[^\s\[\]]*[^\s\[\].,!?;:)\"”]",
+    r"[0-9]+['’′][0-9]{1,2}(?:[\"”″]|'')?",
+    r"[0-9]+-?[A-Z][A-Z0-9-]*[A-Z0-9]" + _END,
+    rf"[0-9]+(?:[.,:/][0-9]+)*(?:(?:st|nd|rd|th|s){_END})?",
+    rf"(?i-u:(?:{_NUMBER_WORD})-)",
+    rf"[A-Za-z](?:\.[A-Za-z]{_END})+",
+    rf"['’](?i:s|d|m|ll|re|ve){_END}",
+    rf"@?[\pL\pN]{_LETTER}*(?:(?:-[\pL\pN]|['’]{_NO_CLITIC}){_LETTER}*)*",
+    r"[.!?…]+",
+    r"[-–—―]+",
+    r"(?s:.)",
+])  # fmt: skip
+# Rules look this many tokens past either end without a bounds check (index -1 wraps around).
+_PADDING = 4
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """The tokens of a batch of texts. Punctuation and line breaks are tokens; spaces are not.
+
+    Every text ends in a line break. Offsets count code points from the start of the batch.
+    """
+
+    vocabulary: Vocabulary
+    spelling: NDArray[np.int32]
+    start: Index
+    text_start: Index  # offset of each text
+    first_of_text: Index  # index of each text's first token
+
+    def __len__(self) -> int:
+        return len(self.spelling)
+
+    def has(self, kind: Kind, at: Index) -> Mask:
+        """Whether the tokens at these places are of the kind."""
+        return np.asarray(self.vocabulary.kinds[self.spelling[at]] & int(kind) != 0)
+
+    def mask(self, kind: Kind) -> Mask:
+        return np.asarray((self.vocabulary.kinds & int(kind) != 0).take(self.spelling))
+
+    def where(self, kind: Kind) -> Index:
+        return np.flatnonzero(self.mask(kind))
+
+    def spelled(self, words: Collection[str], at: Index | slice = slice(None)) -> Mask:
+        """Whether the tokens are among these lower-case words."""
+        listed = self.vocabulary.lower.is_in(pl.Series(list(words), dtype=pl.String).implode())
+        return np.asarray(listed.to_numpy().take(self.spelling[at]))
+
+    def key(self, at: Index) -> NDArray[np.uint64]:
+        return self.vocabulary.key[self.spelling[at]]
+
+    def end(self, at: Index) -> Index:
+        return self.start[at] + self.vocabulary.length[self.spelling[at]]
+
+    def glued(self, at: Index) -> Mask:
+        """Whether the next token follows with no space."""
+        return np.asarray(self.end(at) == self.start[at + 1])
+
+    def text_of(self, at: Index) -> Index:
+        return owner(self.first_of_text, at)
+
+
+def owner(firsts: Index, at: Index) -> Index:
+    """Which of the consecutive ranges that begin at `firsts` holds each place."""
+    return np.searchsorted(firsts, at, side="right") - 1
+
+
+def starts_of(lengths: Index) -> Index:
+    return np.cumsum(lengths) - lengths
+
+
+def spread(firsts: Index, lengths: Index) -> Index:
+    """All the indices of the ranges with these starts and lengths."""
+    return np.repeat(firsts - starts_of(lengths), lengths) + np.arange(lengths.sum())
+
+
+def integers(values: pl.Series) -> Index:
+    return values.cast(pl.Int64).to_numpy()
+
+
+def encode(values: pl.Series) -> tuple[pl.Series, NDArray[np.int32]]:
+    """The distinct strings in order of first use, and each value's place among them."""
+    categories = pl.Categories.random()
+    codes = values.cast(pl.Categorical(categories))
+    return categories.to_series(), codes.to_physical().cast(pl.Int32).to_numpy()
+
+
+def tokenize(texts: pl.Series) -> Tokens:
+    """Tokenise a batch. The pattern runs on each distinct space-separated chunk only once."""
+    padded = pl.concat([texts.fill_null("") + " \n", pl.Series(["\n" * _PADDING])]).rechunk()
+    by_text = padded.str.split(" ")
+    chunks, chunk_at = encode(by_text.explode())
+
+    by_chunk = chunks.str.extract_all(_TOKEN)
+    pieces = by_chunk.explode(empty_as_null=False)
+    piece_chunk = np.repeat(np.arange(len(chunks)), integers(by_chunk.list.len()))
+    chunk_length = integers(chunks.str.len_chars())
+    piece_offset = (
+        starts_of(integers(pieces.str.len_chars())) - starts_of(chunk_length)[piece_chunk]
+    )
+    spellings, piece_spelling = encode(pieces)
+    visible = ~spellings.str.contains(f"^{_SPACE}").to_numpy()[piece_spelling]
+    chunk_size = np.bincount(piece_chunk[visible], minlength=len(chunks))
+
+    sizes = chunk_size.take(chunk_at)
+    first_token = starts_of(sizes)
+    chunk_start = starts_of((chunk_length + 1).take(chunk_at))
+    source = np.repeat(np.arange(len(sizes)), sizes)
+    piece = (starts_of(chunk_size).take(chunk_at) - first_token).take(source)
+    piece += np.arange(len(piece))
+    first_chunk = starts_of(integers(by_text.list.len()))
+    return Tokens(
+        Vocabulary.of(spellings),
+        piece_spelling[visible].take(piece),
+        chunk_start.take(source) + piece_offset[visible].take(piece),
+        chunk_start[first_chunk],
+        first_token[first_chunk],
+    )

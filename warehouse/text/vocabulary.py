@@ -1,0 +1,161 @@
+"""What is known of each distinct token, worked out once however often it occurs."""
+
+from dataclasses import dataclass
+from enum import IntFlag, auto
+from functools import cache
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from warehouse.text import english
+
+LINE_BREAKS = "\n\r\x0b\x0c\u2028\u2029"
+
+
+class Kind(IntFlag):
+    """Properties of a token's spelling. Testing for `A | B` asks for either."""
+
+    WORD = auto()  # anything that is written to the corpus: words, numbers and clitics
+    CAPITAL = auto()
+    SHOUTED = auto()
+    INITIAL = auto()
+    ORDINARY = auto()  # has a meaning besides being a name
+    ALSO_NAME = auto()
+    FUNCTION = auto()
+    DETERMINER = auto()
+    PRONOUN = auto()
+    PREPOSITION = auto()
+    TITLE = auto()
+    ABBREVIATION = auto()
+    SUFFIX = auto()
+    PARTICLE = auto()
+    CALENDAR = auto()
+    BEFORE_DATE = auto()
+    NOT_NAME = auto()
+    SPEECH_VERB = auto()
+    PERSON_VERB = auto()
+    VERB_LIKE = auto()  # could follow a subject
+    CLITIC = auto()
+    MEMBER = auto()
+    DIGITS = auto()
+    CARDINAL = auto()
+    MAGNITUDE = auto()
+    BREAK = auto()
+    STOP = auto()
+    PERIOD = auto()
+    ELLIPSIS = auto()
+    DASH = auto()
+    COMMA = auto()
+    COLON = auto()
+    QUOTE = auto()
+    DOUBLE_QUOTE = auto()
+    OPENER = auto()
+    CLOSER = auto()
+    EMPHASIS = auto()
+
+
+_LISTED = {
+    Kind.FUNCTION | Kind.ORDINARY: english.FUNCTION_WORDS,
+    Kind.DETERMINER: english.DETERMINERS,
+    Kind.PRONOUN: english.PRONOUNS,
+    Kind.PREPOSITION: english.PREPOSITIONS,
+    Kind.TITLE | Kind.ORDINARY: english.TITLES,
+    Kind.ABBREVIATION: english.ABBREVIATIONS,
+    Kind.SUFFIX: english.NAME_SUFFIXES,
+    Kind.PARTICLE: english.PARTICLES,
+    Kind.CALENDAR | Kind.ORDINARY: english.CALENDAR,
+    Kind.BEFORE_DATE: english.BEFORE_A_DATE,
+    Kind.NOT_NAME: english.NOT_NAMES,
+    Kind.SPEECH_VERB: english.SPEECH_VERBS,
+    Kind.PERSON_VERB: english.PERSON_VERBS,
+    Kind.VERB_LIKE: english.IRREGULAR_PAST | english.AUXILIARIES | english.CONTRACTIONS,
+    Kind.CLITIC: english.words("'s 'd 'm 'll 're 've"),
+    Kind.CARDINAL: english.CARDINALS,
+    Kind.MAGNITUDE: english.MAGNITUDES,
+    Kind.BREAK: {*LINE_BREAKS, "\r\n"},
+    Kind.PERIOD: {"."},
+    Kind.COMMA: {",", ";"},
+    Kind.COLON: {":", "\t"},
+    Kind.QUOTE: set("\"'“”‘„«»「」"),
+    Kind.DOUBLE_QUOTE: set('"“”„«»「」'),
+    Kind.OPENER: set("([{“‘„«「"),
+    Kind.CLOSER: set(")]}”»」"),
+    Kind.EMPHASIS: set("*_~"),
+}
+_ANY_SPELLING = {
+    Kind.WORD: r"^(?:[\pL\pN]|['’@][\pL\pN])",
+    Kind.CAPITAL: r"^(?:[\p{Lu}\p{Lt}\p{Lo}]|[0-9]+-?[A-Z]|(?:d|l|al|el)['’-][A-Z])",
+    Kind.SHOUTED: r"^[A-Z][A-Z'’-]+$",
+    Kind.INITIAL: r"^[A-Z](?:\.[A-Z])*$",
+    Kind.VERB_LIKE: r"(?:ed|s|ly)$",
+    Kind.MEMBER: r"^@.",
+    Kind.DIGITS: r"^\pN[^A-Z]*$",
+    Kind.STOP: r"^[.!?…。！？]+$",
+    Kind.ELLIPSIS: r"^[.…]*(?:\.\.|…)$",
+    Kind.DASH: r"^[-–—―]+$",
+}
+_ADDRESS = r"^(?:https?://|www\.)"
+_LEXICAL = Kind.ORDINARY | Kind.ALSO_NAME
+
+
+@cache
+def _known_words() -> pl.DataFrame:
+    """Every listed spelling with its kinds."""
+    kind = pl.when(pl.col("kind") == "both").then(int(_LEXICAL)).otherwise(int(Kind.ORDINARY))
+    frames = [english.lexicon().select("word", kinds=kind.cast(pl.Int64))]
+    frames += [
+        pl.DataFrame(
+            {"word": list(listed), "kinds": int(kinds)}, {"word": pl.String, "kinds": pl.Int64}
+        )
+        for kinds, listed in _LISTED.items()
+    ]
+    return pl.concat(frames).group_by("word").agg(pl.col("kinds").bitwise_or())
+
+
+def _look_up(lower: pl.Series) -> NDArray[np.int64]:
+    found = lower.to_frame("word").join(
+        _known_words(), on="word", how="left", maintain_order="left"
+    )
+    return found["kinds"].fill_null(0).to_numpy(writable=True)
+
+
+def _hyphenated_kinds(lower: pl.Series) -> NDArray[np.int64]:
+    """Compounds are ordinary if all their parts are ("hot-headed"), and numbers likewise."""
+    parts = lower.str.split("-")
+    lengths = parts.list.len().to_numpy().astype(np.int64)
+    kinds = _look_up(parts.explode())
+    kinds[(kinds & Kind.MAGNITUDE) != 0] |= Kind.CARDINAL
+    shared = np.bitwise_and.reduceat(kinds, np.cumsum(lengths) - lengths)
+    return np.asarray(shared & int(Kind.ORDINARY | Kind.CARDINAL | Kind.NOT_NAME))
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """Arrays with one entry for each distinct spelling."""
+
+    spellings: pl.Series
+    lower: pl.Series
+    kinds: NDArray[np.int64]
+    length: NDArray[np.int64]
+    key: NDArray[np.uint64]  # equal for spellings that differ only in case or style of quote
+
+    @classmethod
+    def of(cls, spellings: pl.Series) -> "Vocabulary":
+        plain = spellings.str.normalize("NFKC")
+        lower = plain.str.to_lowercase().str.replace_all("’", "'", literal=True)
+        # "twenty-" in "twenty-odd" is the number word.
+        lower = lower.str.replace(r"([a-z])-$", "$1")
+        kinds = _look_up(lower)
+        for kind, pattern in _ANY_SPELLING.items():
+            kinds[plain.str.contains(pattern).to_numpy()] |= kind
+        compounds = np.flatnonzero(lower.str.contains("[a-z]-[a-z]").to_numpy())
+        if len(compounds):
+            kinds[compounds] |= _hyphenated_kinds(lower.gather(compounds))
+        kinds[lower.str.contains(_ADDRESS).to_numpy()] = 0
+        kinds[(spellings == "’").to_numpy()] |= Kind.CLOSER
+        key = lower.hash().to_numpy(writable=True)
+        key[(kinds & Kind.QUOTE) != 0] = 1
+        return cls(
+            spellings, lower, kinds, spellings.str.len_chars().to_numpy().astype(np.int64), key
+        )
