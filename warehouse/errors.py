@@ -11,3 +11,7 @@ class InputError(RpgError):
     """Wrong use or bad input."""
 
     exit_code = 2
+
+
+class BusyError(RpgError):
+    """Another process holds a lock."""

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from warehouse.errors import InputError, RpgError
+from warehouse.errors import BusyError, InputError
 
 HOME_VARIABLE = "RPG_HOME"
 
@@ -63,21 +63,24 @@ class Home:
     def dagster(self) -> Path:
         return self.root / "dagster"
 
+    def lock_file(self, name: str) -> Path:
+        return self.root / "locks" / f"{name}.lock"
+
     @contextmanager
-    def lock(self, name: str, *, wait: bool = True) -> Iterator[None]:
+    def lock(self, name: str, *, wait: bool = True, quiet: bool = False) -> Iterator[None]:
         """Be the only process that does `name` here. The system frees it if the holder dies."""
         from filelock import FileLock, Timeout
 
-        folder = self.root / "locks"
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder / f"{name}.lock")
+        self.lock_file(name).parent.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.lock_file(name))
         try:
             lock.acquire(blocking=False)
         except Timeout:
             busy = f"Another process is working on {name} in {self.root}."
             if not wait:
-                raise RpgError(f"{busy} Try again when it has finished.") from None
-            print(f"{busy} Waiting for it.", file=sys.stderr)
+                raise BusyError(f"{busy} Try again when it has finished.") from None
+            if not quiet:
+                print(f"{busy} Waiting for it.", file=sys.stderr)
             lock.acquire()
         try:
             yield

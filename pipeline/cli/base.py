@@ -33,7 +33,9 @@ class Output:
     error: RpgError | None = None
 
 
-def command(name: str | None = None) -> Callable[[Callable[..., Output]], click.Command]:
+def command(
+    name: str | None = None, *, default_home: str | None = None
+) -> Callable[[Callable[..., Output]], click.Command]:
     """Turn `function(home, **options) -> Output` into a command. Put click's options below it."""
 
     def decorate(function: Callable[..., Output]) -> click.Command:
@@ -42,7 +44,9 @@ def command(name: str | None = None) -> Callable[[Callable[..., Output]], click.
             shared = click.get_current_context().find_root().params
             # Whatever a library prints must not end up in the answer.
             with redirect_stdout(sys.stderr):
-                output = function(Home.resolve(home or shared.get("home")), **options)
+                output = function(
+                    Home.resolve(home or shared.get("home") or default_home), **options
+                )
             if as_json or shared.get("as_json"):
                 click.echo(
                     json.dumps(output.data, ensure_ascii=False, allow_nan=False, default=str)

@@ -33,6 +33,8 @@ class Step(ABC):
     description: str
     rule_version: int = 1
     """Raise it when the same inputs and settings would give other content."""
+    section: str = ""
+    """The table of rpg.toml that holds its own settings."""
     needs: tuple[str, ...] = ()
     """Assets that are built first."""
     wants: tuple[str, ...] = ()

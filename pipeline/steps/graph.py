@@ -5,7 +5,10 @@ from graphlib import TopologicalSorter
 from importlib import import_module
 from importlib.util import find_spec
 
-from pipeline.steps.base import Step
+from pipeline.settings import Settings
+from pipeline.steps.base import Job, Step
+from warehouse.artifacts import Artifact
+from warehouse.home import Home
 
 _MODULES = [f"pipeline.steps.{n}" for n in ("corpus", "vectors", "models", "interest", "report")]
 _BY_NAME: dict[str, Step] = {
@@ -23,3 +26,8 @@ def with_upstream(targets: Iterable[str]) -> list[Step]:
         if step.name in chosen:
             chosen.update(step.needs)
     return [step for step in STEPS.values() if step.name in chosen]
+
+
+def run_on_worker(name: str, home: Home, settings: Settings) -> Artifact:
+    """A whole step as one task. It lives here so that a worker need not import Dagster."""
+    return Job(STEPS[name], home, settings).run()

@@ -1,0 +1,39 @@
+"""Dagster's UI and daemon for a home."""
+
+import os
+import socket
+import sys
+
+import click
+
+from pipeline.cli.base import Output, command
+from warehouse.errors import InputError
+from warehouse.home import HOME_VARIABLE, Home
+
+LOOPBACK = "127.0.0.1"
+
+
+@command()
+@click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True)
+def ui(home: Home, port: int) -> Output:
+    """Start Dagster's UI and daemon, on this machine only."""
+    from pipeline.defs.instance import open_instance
+    from pipeline.settings import load_settings
+
+    load_settings(home)
+    try:
+        socket.create_server((LOOPBACK, port)).close()
+    except OSError as error:
+        raise InputError(f"Port {port}: {error.strerror}. Choose another with --port.") from None
+    open_instance(home).dispose()
+    print(f"Starting the UI for {home.root} at http://{LOOPBACK}:{port}. Ctrl-C stops it.")
+    # Settings may name files relative to the working folder, so it stays as it is.
+    arguments = ["dev", "-m", "pipeline.defs", "--host", LOOPBACK, "--port", str(port)]
+    os.execve(
+        sys.executable,
+        [sys.executable, "-W", "ignore", "-m", "dagster", *arguments, "--log-level", "warning"],
+        os.environ | {HOME_VARIABLE: str(home.root), "DAGSTER_HOME": str(home.dagster)},
+    )
+
+
+COMMANDS = [ui]

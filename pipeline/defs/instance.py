@@ -1,0 +1,21 @@
+"""The Dagster instance of a home: one history for the UI and the commands."""
+
+import shutil
+from pathlib import Path
+
+import dagster as dg
+
+from warehouse.files import replacing
+from warehouse.home import Home
+
+DEFAULT_CONFIG = Path(__file__).with_name("dagster.yaml")
+
+
+def open_instance(home: Home) -> dg.DagsterInstance:
+    # Two processes that create the databases at once would trip over each other.
+    with home.lock("dagster", quiet=True):
+        config = home.dagster / DEFAULT_CONFIG.name
+        if not config.exists():
+            with replacing(config) as draft:
+                shutil.copyfile(DEFAULT_CONFIG, draft)
+        return dg.DagsterInstance.from_config(str(home.dagster))

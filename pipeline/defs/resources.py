@@ -1,0 +1,102 @@
+"""The one resource: a home and its settings, for the length of a run."""
+
+import time
+from collections.abc import Iterator
+from concurrent.futures import Executor, Future
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import dagster as dg
+
+from pipeline import workers
+from pipeline.defs.config import settings_schema
+from pipeline.privacy.forget import finish_pending
+from pipeline.settings import Overrides, Settings, load_settings
+from pipeline.steps import flags
+from pipeline.steps.base import Job, Step
+from warehouse.artifacts import Artifact
+from warehouse.errors import RpgError
+from warehouse.home import Home
+
+WAREHOUSE = "warehouse"
+TARGETS_TAG = "rpg/targets"
+
+
+@dataclass
+class Built:
+    """What a run made, and what went wrong."""
+
+    artifacts: dict[str, Artifact] = field(default_factory=dict)
+    counts: dict[str, dict[str, int]] = field(default_factory=dict)
+    errors: list[Exception] = field(default_factory=list)
+
+    def or_raise(self) -> "Built":
+        if self.errors:
+            raise self.errors[0]
+        return self
+
+
+@dataclass
+class Warehouse:
+    home: Home
+    overrides: Overrides
+    settings: Settings
+    targets: list[str] | None
+    """The assets asked for by name. The others keep their last flags. None: all were asked for."""
+    built: Built
+    closing: ExitStack
+    started: float = field(default_factory=time.time)
+    submitted: dict[str, Future[Artifact]] = field(default_factory=dict)
+
+    def overrides_for(self, step: Step) -> Overrides:
+        if self.targets is None or step.name in self.targets:
+            return self.overrides
+        return flags.recalled(step, self.home, self.overrides)
+
+    def job(self, step: Step) -> Job:
+        return Job(step, self.home, load_settings(self.home, self.overrides_for(step)))
+
+    @cached_property
+    def cluster(self) -> Executor | None:
+        address = workers.scheduler_address(self.settings.pipeline)
+        return self.closing.enter_context(workers.cluster(address)) if address else None
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Keep any error for the command that started the run, and show ours without a trace."""
+        try:
+            yield
+        except Exception as error:
+            self.built.errors.append(error)
+            if isinstance(error, RpgError):
+                raise dg.Failure(str(error), allow_retries=False) from None
+            raise
+
+
+def run_lock(run_id: str) -> str:
+    """The lock that a run's process holds, by which a killed run is known."""
+    return f"run-{run_id}"
+
+
+def warehouse_resource(home: Home, built: Built | None = None) -> dg.ResourceDefinition:
+    @dg.resource(
+        config_schema=settings_schema(),
+        description=f"The home {home.root}, and settings that override its rpg.toml.",
+    )
+    def warehouse(context: dg.InitResourceContext) -> Iterator[Warehouse]:
+        overrides = context.resource_config or {}
+        try:
+            settings = load_settings(home, overrides)
+        except RpgError as error:
+            raise dg.Failure(str(error), allow_retries=False) from None
+        assert context.run
+        named = context.run.tags.get(TARGETS_TAG)
+        targets = None if named is None else named.split()
+        with ExitStack() as closing:
+            closing.callback(home.lock_file(run_lock(context.run.run_id)).unlink, missing_ok=True)
+            closing.enter_context(home.lock(run_lock(context.run.run_id)))
+            finish_pending(home)
+            yield Warehouse(home, overrides, settings, targets, built or Built(), closing)
+
+    return warehouse
