@@ -14,7 +14,7 @@ from warehouse.errors import RpgError
 from warehouse.home import Home
 
 if TYPE_CHECKING:
-    from pipeline.defs.launch import Built
+    from pipeline.request import Built
 
 home_option = click.option(
     "--home",
@@ -67,15 +67,10 @@ def materialize(
     overrides: Mapping[str, Mapping[str, Any]] | None = None,
     config: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> "Built":
-    """Materialise the assets `targets`, after the stale steps before them, in one Dagster run.
+    """`pipeline.build.build`, imported late. A failure raises its error."""
+    from pipeline.build import build
 
-    `overrides` is {section: {setting: flag}}, where None means not given. `config` is an asset's
-    own run config: {"imported_posts": {"files": [...], "source": ..., "columns": {...}}}.
-    The result has `artifacts[name]` and `counts[name]`. A failure raises its RpgError.
-    """
-    from pipeline.defs.launch import launch
-
-    return launch(home, targets, overrides or {}, config or {}).or_raise()
+    return build(home, targets, overrides, config).or_raise()
 
 
 def table(rows: Sequence[Mapping[str, Any]]) -> str:

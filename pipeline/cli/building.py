@@ -32,13 +32,12 @@ def report(home: Home) -> Output:
 @click.option("--device", help="Where to train: auto, cpu, cuda or mps.")
 def run(home: Home, **train: str | float | None) -> Output:
     """Bring everything stale up to date; crawl only if rpg.toml gives a contact."""
-    from pipeline.defs.launch import launch
-    from pipeline.defs.sources import FORUM_POSTS
+    from pipeline.build import build
     from pipeline.settings import load_settings
-    from pipeline.steps.graph import STEPS
+    from pipeline.steps.graph import FORUM_POSTS, STEPS
 
     crawl = [FORUM_POSTS] if load_settings(home).crawl.contact else []
-    built = launch(home, [*crawl, *STEPS], {"train": train}, {}, keep_flags=True).or_raise()
+    built = build(home, [*crawl, *STEPS], {"train": train}, keep_flags=True).or_raise()
     versions = {name: artifact.version for name, artifact in built.artifacts.items()}
     page = built.artifacts["report"].path / "report.html"
     return Output({"versions": versions, "report": page}, f"All up to date. Report: {page}")

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from pipeline.cli.base import Output, command, table
+from pipeline.cli.base import Output, command, materialize, table
 from warehouse.home import Home
 
 if TYPE_CHECKING:
@@ -17,10 +17,8 @@ def demo(home: Home) -> Output:
 
     Its home is ./rpg-demo unless --home names another.
     """
-    from pipeline.defs.launch import launch
-    from pipeline.defs.sources import FORUM_POSTS, IMPORTED_POSTS
     from pipeline.sample_home import claim_for_sample
-    from pipeline.steps.graph import STEPS
+    from pipeline.steps.graph import SOURCES, STEPS
     from rpg_crawler.health import follow_sample
     from rpg_crawler.sample.games import sample_posts
     from rpg_crawler.sample.server import SampleForum
@@ -29,8 +27,8 @@ def demo(home: Home) -> Output:
     with SampleForum(sample_posts()) as forum:
         follow_sample(home, forum.url)
         crawl = {"site": forum.url, "contact": "demo@example.org", "delay": 0.0}
-        built = launch(home, [FORUM_POSTS, IMPORTED_POSTS, *STEPS], {"crawl": crawl}, {})
-    results = _results(built.or_raise().artifacts)
+        built = materialize(home, [*SOURCES, *STEPS], {"crawl": crawl})
+    results = _results(built.artifacts)
     return Output(results, _summary(results, home))
 
 

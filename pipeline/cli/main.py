@@ -1,6 +1,7 @@
 """The entry point: gathers the commands and turns errors into exit codes."""
 
 import errno
+import gc
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
@@ -25,9 +26,8 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except RpgError as error:
-            failure = click.ClickException(str(error))
-            failure.exit_code = error.exit_code
-            raise failure from error
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(error.exit_code)
         except BrokenPipeError:
             raise
         except OSError as error:
@@ -44,6 +44,8 @@ def main(home: str | None, as_json: bool) -> None:
 
     New here? Try `rpg demo`.
     """
+    # With the default threshold, the collector takes a fifth of the time that imports do.
+    gc.set_threshold(50_000)
 
 
 for _name in ("demo", "crawl", "building", "corpus", "models", "interest", "data", "status", "ui"):

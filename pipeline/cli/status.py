@@ -12,7 +12,9 @@ if TYPE_CHECKING:
 @command()
 def status(home: Home) -> Output:
     """Say what exists, what is stale and why, and what to run next."""
+    from pipeline.request import Request
     from pipeline.settings import load_settings
+    from pipeline.steps.graph import STEPS
     from pipeline.steps.staleness import survey
     from rpg_crawler.health import crawl_health
     from warehouse import raw
@@ -24,7 +26,7 @@ def status(home: Home) -> Output:
     }
     health = crawl_health(home)
     pages_left = health.pages_left if health else 0
-    standings = list(survey(home).values())
+    standings = list(survey(Request(home), STEPS.values()).values())
     assets = [_row(standing) for standing in standings]
     advice = _next_command(standings, has_posts=any(sources.values()), pages_left=pages_left)
 

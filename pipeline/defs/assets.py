@@ -8,7 +8,6 @@ import dagster as dg
 from pipeline.defs.metadata import Results, artifact_metadata, check_results, check_specs, tell
 from pipeline.defs.resources import WAREHOUSE, Warehouse
 from pipeline.defs.sources import forum_posts, imported_posts
-from pipeline.steps import flags
 from pipeline.steps.base import Job, Step
 from pipeline.steps.graph import STEPS, run_on_worker
 from warehouse.artifacts import Artifact, ChecksFailedError
@@ -29,14 +28,14 @@ def step_asset(step: Step) -> dg.AssetsDefinition:
         warehouse: Warehouse = context.resources.warehouse
         with warehouse.explaining():
             started = time.time()
-            job = warehouse.job(step)
+            job = warehouse.request.job(step)
             job.log = lambda message: tell(context, message)
             try:
                 artifact = _run(job, warehouse, context)
             except ChecksFailedError as error:
                 yield from check_results(error.checks)
                 raise
-            flags.remember(job, warehouse.overrides_for(step))
+            warehouse.request.done(job)
             warehouse.built.artifacts[step.name] = artifact
             reused = artifact.published_at.timestamp() < warehouse.started
             seconds = time.time() - started
@@ -64,7 +63,7 @@ def _run(job: Job, warehouse: Warehouse, context: dg.AssetExecutionContext) -> A
             and step.needs == job.step.needs
             and name not in warehouse.submitted
         ):
-            sibling = warehouse.job(step)
+            sibling = warehouse.request.job(step)
             warehouse.submitted[name] = warehouse.cluster.submit(
                 run_on_worker, name, sibling.home, sibling.settings
             )

@@ -5,10 +5,9 @@ import time
 import dagster as dg
 
 from pipeline.defs.resources import TARGETS_TAG, run_lock
-from pipeline.defs.sources import FORUM_POSTS
 from pipeline.settings import PipelineSettings, load_settings
 from pipeline.steps.base import Job
-from pipeline.steps.graph import STEPS, with_upstream
+from pipeline.steps.graph import FORUM_POSTS, STEPS, with_upstream
 from warehouse.errors import BusyError, RpgError
 from warehouse.home import Home
 

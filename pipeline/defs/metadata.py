@@ -11,7 +11,6 @@ import dagster as dg
 from pipeline.steps.base import Step
 from warehouse.artifacts import Artifact, Check
 
-
 Results = Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]
 
 

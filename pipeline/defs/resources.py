@@ -12,9 +12,8 @@ import dagster as dg
 from pipeline import workers
 from pipeline.defs.config import settings_schema
 from pipeline.privacy.forget import finish_pending
-from pipeline.settings import Overrides, Settings, load_settings
-from pipeline.steps import flags
-from pipeline.steps.base import Job, Step
+from pipeline.request import Built, Request
+from pipeline.settings import Settings, load_settings
 from warehouse.artifacts import Artifact
 from warehouse.errors import RpgError
 from warehouse.home import Home
@@ -24,38 +23,18 @@ TARGETS_TAG = "rpg/targets"
 
 
 @dataclass
-class Built:
-    """What a run made, and what went wrong."""
-
-    artifacts: dict[str, Artifact] = field(default_factory=dict)
-    counts: dict[str, dict[str, int]] = field(default_factory=dict)
-    errors: list[Exception] = field(default_factory=list)
-
-    def or_raise(self) -> "Built":
-        if self.errors:
-            raise self.errors[0]
-        return self
-
-
-@dataclass
 class Warehouse:
-    home: Home
-    overrides: Overrides
+    request: Request
     settings: Settings
-    targets: list[str] | None
-    """The assets asked for by name. The others keep their last flags. None: all were asked for."""
     built: Built
     closing: ExitStack
     started: float = field(default_factory=time.time)
     submitted: dict[str, Future[Artifact]] = field(default_factory=dict)
+    """The steps that were sent to the cluster."""
 
-    def overrides_for(self, step: Step) -> Overrides:
-        if self.targets is None or step.name in self.targets:
-            return self.overrides
-        return flags.recalled(step, self.home, self.overrides)
-
-    def job(self, step: Step) -> Job:
-        return Job(step, self.home, load_settings(self.home, self.overrides_for(step)))
+    @property
+    def home(self) -> Home:
+        return self.request.home
 
     @cached_property
     def cluster(self) -> Executor | None:
@@ -92,11 +71,11 @@ def warehouse_resource(home: Home, built: Built | None = None) -> dg.ResourceDef
             raise dg.Failure(str(error), allow_retries=False) from None
         assert context.run
         named = context.run.tags.get(TARGETS_TAG)
-        targets = None if named is None else named.split()
+        request = Request(home, overrides, None if named is None else named.split())
         with ExitStack() as closing:
             closing.callback(home.lock_file(run_lock(context.run.run_id)).unlink, missing_ok=True)
             closing.enter_context(home.lock(run_lock(context.run.run_id)))
             finish_pending(home)
-            yield Warehouse(home, overrides, settings, targets, built or Built(), closing)
+            yield Warehouse(request, settings, built or Built(), closing)
 
     return warehouse

@@ -8,13 +8,12 @@ import dagster as dg
 from pipeline.defs.metadata import Results, check_results, check_specs, tell
 from pipeline.defs.resources import WAREHOUSE, Warehouse
 from pipeline.sample_home import refuse_sample_home
+from pipeline.steps.graph import FORUM_POSTS, IMPORTED_POSTS
 from rpg_crawler.settings import is_loopback
 from warehouse.artifacts import Check
 from warehouse.errors import RpgError
 from warehouse.home import Home
 
-FORUM_POSTS = "forum_posts"
-IMPORTED_POSTS = "imported_posts"
 FRESH_FOR = timedelta(days=2)
 _CRAWL_CHECKS = {
     "complete": "No known page is left to fetch.",
@@ -92,13 +91,15 @@ def _crawl_checks(home: Home) -> list[Check]:
     assert health
     finished = health.finished_at
     return [
-        Check("complete", not health.pages_left, f"{health.pages_left:,} pages are left."),
+        Check(
+            "complete", not health.pages_left, f"The crawl has {health.pages_left:,} pages left."
+        ),
         Check(
             "fresh",
             finished is not None and datetime.now(UTC) - finished <= FRESH_FOR,
             f"The last whole crawl ended on {finished:%Y-%m-%d}."
             if finished
-            else "None has ended.",
+            else "No crawl has reached its end yet.",
         ),
     ]
 

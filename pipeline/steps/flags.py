@@ -14,16 +14,13 @@ from warehouse.home import Home
 
 def remember(job: Job, overrides: Overrides) -> None:
     lasting = load_settings(job.home).model_dump(mode="json")
-    own = given_only(overrides).get(job.step.section, {})
+    section, kind = job.step.section, job.step.kind(job.settings)
+    own = given_only(overrides).get(section, {})
     with job.home.lock("flags", quiet=True):
         entries = _entries(job.home)
-        entries.pop(kind := job.step.kind(job.settings), None)
-        entries[kind] = {
-            "section": job.step.section,
-            "lasting": lasting.get(job.step.section),
-            "flags": own,
-        }
-        write_json(job.home.state / "flags.json", entries)
+        entry = {"section": section, "lasting": lasting.get(section), "flags": own}
+        if entries.pop(kind, None) != entry:
+            write_json(job.home.state / "flags.json", entries | {kind: entry})
 
 
 def recalled(step: Step, home: Home, overrides: Overrides) -> Overrides:

@@ -10,6 +10,10 @@ from pipeline.steps.base import Job, Step
 from warehouse.artifacts import Artifact
 from warehouse.home import Home
 
+FORUM_POSTS = "forum_posts"
+IMPORTED_POSTS = "imported_posts"
+SOURCES = (FORUM_POSTS, IMPORTED_POSTS)
+
 _MODULES = [f"pipeline.steps.{n}" for n in ("corpus", "vectors", "models", "interest", "report")]
 _BY_NAME: dict[str, Step] = {
     step.name: step for name in _MODULES if find_spec(name) for step in import_module(name).STEPS

@@ -1,16 +1,14 @@
 """Whether each step's artifact is up to date, and if not, why."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from pipeline.settings import load_settings
-from pipeline.steps import flags
+from pipeline.request import Request
 from pipeline.steps.base import Job, Step
-from pipeline.steps.graph import STEPS
 from warehouse.artifacts import Artifact, Spec
 from warehouse.errors import RpgError
-from warehouse.home import Home
 
 
 @dataclass(frozen=True)
@@ -21,11 +19,11 @@ class Standing:
     reason: str = ""
 
 
-def survey(home: Home) -> dict[str, Standing]:
+def survey(request: Request, steps: Iterable[Step]) -> dict[str, Standing]:
+    """The standing of `steps`, which come each after those that it reads."""
     standings: dict[str, Standing] = {}
-    for step in STEPS.values():
-        job = Job(step, home, load_settings(home, flags.recalled(step, home, {})))
-        standings[step.name] = _standing(job, standings)
+    for step in steps:
+        standings[step.name] = _standing(request.job(step), standings)
     return standings
 
 
@@ -48,11 +46,7 @@ def _standing(job: Job, before: dict[str, Standing]) -> Standing:
     pinned = step.follows_pin and job.settings.pipeline.release
     for name in step.needs + step.wants:
         upstream = before.get(name)
-        if (
-            upstream
-            and upstream.state in ("stale", "damaged")
-            and not (pinned and name == "corpus")
-        ):
+        if upstream and upstream.state != "fresh" and not (pinned and name == "corpus"):
             return Standing(step, "stale", artifact, f"{name} is {upstream.state}")
     return Standing(step, "fresh", artifact)
 
