@@ -33,10 +33,10 @@ class PipelineSettings(Section):
         pattern="^[0-9a-f]{16}$",
         description="Version of the corpus release to train on. The current one if unset.",
     )
-    recrawl_at: str = Field(
-        "03:00",
-        pattern=r"^([01]?\d|2[0-3]):[0-5]\d$",
-        description="Time of the daily recrawl, in UTC.",
+    recrawl_cron: str = Field(
+        "0 3 * * *",
+        pattern=r"^(\S+ +){4}\S+$",
+        description="When the recrawl's schedule ticks, as five cron fields in UTC.",
     )
     retrain_growth: float = Field(
         0.1,
@@ -69,14 +69,13 @@ def load_settings(home: Home, *overrides: Overrides) -> Settings:
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
-        overridden = {
-            (s, key) for layer in overrides for s in layer for key in given_only(layer)[s]
+        flagged = {
+            (s, key) for layer in overrides for s, keys in given_only(layer).items() for key in keys
         }
         problems = (
-            ("" if problem["loc"][:2] in overridden else f"{home.settings_file}: ")
-            + _explain(problem)
-            if len(problem["loc"]) > 1 or problem["type"] != "value_error"
-            else _explain(problem)
+            _explain(problem)
+            if any(flag[: len(problem["loc"])] == problem["loc"][:2] for flag in flagged)
+            else f"{home.settings_file}: {_explain(problem)}"
             for problem in error.errors()
         )
         raise InputError("\n".join(problems)) from None

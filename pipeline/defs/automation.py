@@ -34,10 +34,9 @@ def daily_recrawl(home: Home) -> dg.ScheduleDefinition:
         settings = load_settings(home).pipeline
     except RpgError:
         settings = PipelineSettings.model_construct()  # The UI opens, and each run names the fault.
-    hour, minute = map(int, settings.recrawl_at.split(":"))
 
     @dg.schedule(
-        cron_schedule=f"{minute} {hour} * * *",
+        cron_schedule=settings.recrawl_cron,
         job=refresh,
         execution_timezone="UTC",
         description="Runs `refresh` once a day. It needs a contact under [crawl] in rpg.toml.",
