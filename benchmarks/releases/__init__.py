@@ -1,0 +1,1 @@
+"""Releases: reading speed beside ConvoKit, and what survives a kill or a full disk."""

@@ -1,0 +1,71 @@
+import csv
+import json
+
+import pytest
+
+from tests.warehouse.conftest import AWKWARD
+from warehouse.errors import InputError
+from warehouse.exports import export
+
+
+def read_jsonl(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def test_json_lines_hold_every_row(release, tmp_path):
+    export(release, "jsonl", tmp_path / "out")
+    assert read_jsonl(tmp_path / "out/actions.jsonl") == release.table("actions").to_dicts()
+    posts = read_jsonl(tmp_path / "out/posts.jsonl")
+    assert [post["text"] for post in posts] == [post.text for post in release.posts()]
+    assert posts[0]["posted_at"] == "2016-03-02T14:00:00Z"
+    card = (tmp_path / "out/README.md").read_text(encoding="utf-8")
+    assert "writers' rights" in card and release.version in card and "data_files" not in card
+
+
+def test_text_stays_text_in_csv(release, tmp_path):
+    export(release, "csv", tmp_path / "out")
+    with (tmp_path / "out/posts.csv").open(encoding="utf-8-sig", newline="") as file:
+        talk = [row["text"] for row in csv.DictReader(file) if row["tab"] == "ooc"]
+    assert not any(text.startswith(("=", "+", "-", "@")) for text in talk)
+    assert [text.removeprefix("'") for text in talk] == AWKWARD
+    with (tmp_path / "out/actions.csv").open(encoding="utf-8-sig", newline="") as file:
+        tokens = [json.loads(row["tokens"]) for row in csv.DictReader(file)]
+    assert tokens == [action.tokens for action in release.actions()]
+
+
+def test_text_is_one_sentence_a_line(release, tmp_path):
+    export(release, "text", tmp_path / "out")
+    for split in ("train", "dev", "test"):
+        lines = (tmp_path / f"out/actions.{split}.txt").read_text(encoding="utf-8").splitlines()
+        assert lines == [" ".join(s) for action in release.actions(split) for s in action.tokens]
+        assert lines
+
+
+def test_each_convokit_conversation_is_one_tree(release, tmp_path):
+    export(release, "convokit", tmp_path / "out")
+    speakers = json.loads((tmp_path / "out/speakers.json").read_bytes())
+    conversations = json.loads((tmp_path / "out/conversations.json").read_bytes())
+    seen, roots = {}, []
+    for utterance in read_jsonl(tmp_path / "out/utterances.jsonl"):
+        assert utterance["speaker"] in speakers
+        if utterance["reply-to"]:
+            assert seen[utterance["reply-to"]] == utterance["conversation_id"]
+        else:
+            roots.append(utterance["conversation_id"])
+        seen[utterance["id"]] = utterance["conversation_id"]
+    assert roots == list(conversations) == [story.story_id for story in release.stories()]
+    assert len(seen) == release.counts["posts"]
+
+
+def test_an_export_overwrites_nothing(release, tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    for folder in (tmp_path, tmp_path / "notes.txt", release.path / "inside"):
+        with pytest.raises(InputError, match="Name a"):
+            export(release, "csv", folder)
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_the_command_exports_the_named_release(release, rpg, tmp_path):
+    answer = rpg.json("export", "text", tmp_path / "out", "--release", release.path)
+    assert answer["release"] == release.version
+    assert "actions.train.txt" in answer["files"]

@@ -1,0 +1,109 @@
+"""A release opens with none of our code."""
+
+import json
+import re
+import runpy
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+import polars as pl
+import pyarrow.parquet as pq
+import pytest
+
+from tests.releases import add, build
+from warehouse.layout import table_files
+from warehouse.schemas import TABLES
+
+DOCS = Path(__file__).parents[2] / "docs" / "releases.md"
+
+
+@pytest.fixture(autouse=True)
+def offline(monkeypatch, tmp_path):
+    for name in ("HF_HUB_OFFLINE", "HF_DATASETS_OFFLINE", "HF_HUB_DISABLE_TELEMETRY"):
+        monkeypatch.setenv(name, "1")
+    monkeypatch.setenv("HF_HOME", str(tmp_path / "hf"))
+    monkeypatch.setenv("CROISSANT_CACHE", str(tmp_path / "croissant"))
+
+
+@pytest.fixture
+def bare(home):
+    """A release in which nothing survives the filters."""
+    add(home, [{"story_id": 1, "tab": "ooc", "author": "a", "text": "Hello?"}])
+    return build(home).path
+
+
+def hugging_face(folder, name):
+    import datasets
+
+    return datasets.load_dataset(str(folder), name, split="train").to_list()
+
+
+READERS = {
+    "duckdb": lambda folder, name: (
+        duckdb.sql(f"FROM '{folder}/{name}.parquet/*.parquet'").to_arrow_table().to_pylist()
+    ),
+    "pandas": lambda folder, name: pl.from_pandas(
+        pd.read_parquet(folder / f"{name}.parquet")
+    ).to_dicts(),
+    "polars": lambda folder, name: pl.read_parquet(folder / f"{name}.parquet").to_dicts(),
+    "pyarrow": lambda folder, name: pq.read_table(folder / f"{name}.parquet").to_pylist(),
+    "datasets": hugging_face,
+}
+
+
+@pytest.mark.parametrize("reader", READERS)
+def test_each_reader_gives_every_row_through_the_stable_path(release, reader):
+    for name in ("stories", "posts", "characters", "descriptions", "actions"):
+        rows = READERS[reader](release.path.parent / "current", name)
+        assert len(rows) == release.counts[name] > 0
+        assert rows == release.table(name).to_dicts()
+
+
+@pytest.mark.parametrize("reader", ["duckdb", "pandas", "polars", "pyarrow"])
+def test_an_empty_table_reads_as_no_rows(bare, reader):
+    assert READERS[reader](bare, "actions") == []
+
+
+def test_hugging_face_streams_an_empty_table(bare):
+    import datasets
+
+    assert list(datasets.load_dataset(str(bare), "actions", split="train", streaming=True)) == []
+
+
+def test_every_file_has_its_tables_schema(release, bare):
+    for folder in (release.path, bare):
+        for name, table in TABLES.items():
+            assert all(pq.read_schema(f).equals(table.schema) for f in table_files(folder, name))
+
+
+def test_mlcroissant_validates_the_metadata_and_reads_by_it(release):
+    import mlcroissant
+
+    dataset = mlcroissant.Dataset(release.path / "croissant.json")
+    assert not dataset.metadata.ctx.issues.errors
+    posts = [record["posts/post_id"].decode() for record in dataset.records("posts")]
+    assert posts == release.table("posts")["post_id"].to_list()
+    action = next(iter(dataset.records("actions")))
+    assert len(action["actions/tokens"][0]) == len(next(release.actions()).tokens[0])
+
+
+def test_the_card_states_the_version_dates_counts_and_every_column(release):
+    card = (release.path / "README.md").read_text(encoding="utf-8")
+    assert release.version in card
+    assert "| import | not known | 6 | 59 | 3 | 2016-03-02 | 2016-03-07 |" in card
+    for name, table in TABLES.items():
+        section = card.split(f"### {name}\n")[1].split("\n#")[0]
+        assert all(f"| `{column.name}` |" in section for column in table.columns)
+    manifest = json.loads((release.path / "manifest.json").read_bytes())
+    assert {"README.md", "croissant.json"} <= set(manifest["checksums"])
+
+
+def test_the_manuals_examples_run(release, monkeypatch, tmp_path):
+    (tmp_path / "rpg-data").symlink_to(release.path.parents[2])
+    monkeypatch.chdir(tmp_path)
+    blocks = re.findall(r"(?s)```python\n(.*?)```", DOCS.read_text(encoding="utf-8"))
+    (tmp_path / "examples.py").write_text("\n".join(blocks), encoding="utf-8")
+    names = runpy.run_path("examples.py")
+    assert len(names["actions"]) == release.counts["actions"]
+    assert names["release"].version == release.version

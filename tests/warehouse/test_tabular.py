@@ -1,0 +1,112 @@
+import bz2
+import csv
+import gzip
+import io
+import json
+import lzma
+import zipfile
+
+import polars as pl
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from warehouse import tabular
+from warehouse.errors import InputError
+from warehouse.tabular import read_rows, read_table
+
+ROWS = [{"id": "1", "text": '"Run," Zoë said;\nshe ran.'}, {"id": "2", "text": "a\tb"}]
+
+
+def delimited(rows, separator=",", line_end="\n"):
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0]), delimiter=separator, lineterminator=line_end)
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()
+
+
+def zipped(data):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as file:
+        file.writestr("inner.csv", data)
+    return archive.getvalue()
+
+
+CSV = delimited(ROWS).encode()
+JSONL = "".join(json.dumps(row) + "\r\n\r\n" for row in ROWS).encode()
+FILES = {
+    "a.csv.gz": gzip.compress(CSV),
+    "a.csv.bz2": bz2.compress(CSV),
+    "a.jsonl.xz": lzma.compress(JSONL),
+    "a.jsonl.zst": pa.compress(JSONL, "zstd", asbytes=True),
+    "a.csv.zip": zipped(CSV),
+    "array.json": json.dumps(ROWS, indent=2).encode(),
+    "EXCEL.CSV": ("sep=;\r\n" + delimited(ROWS, ";", "\r\n") + ";\r\n;\r\n").encode("utf-8-sig"),
+    "titled.csv": b"My posts, March\n,\n" + CSV.replace(b"id,text", b" ID , Text "),
+    "unicode.txt": delimited(ROWS, "\t", "\r\n").encode("utf-16"),
+    "joined.csv": (delimited(ROWS[:1]) + delimited(ROWS[1:])).encode(),
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_every_form_gives_the_same_rows(tmp_path, name):
+    (tmp_path / name).write_bytes(FILES[name])
+    assert read_table(tmp_path / name).to_dicts() == ROWS
+
+
+def test_parquet_keeps_its_types(tmp_path):
+    pl.DataFrame({"Story ID": [1], "Text": ["x"]}).write_parquet(tmp_path / "a [1].parquet")
+    assert read_table(tmp_path / "a [1].parquet").to_dicts() == [{"story_id": 1, "text": "x"}]
+
+
+@pytest.mark.parametrize("texts", [['"Run," she said.', "Fine"], ['"Wait', 'for me"']])
+def test_dialogue_survives_a_tsv_without_quoting(tmp_path, texts):
+    (tmp_path / "a.tsv").write_text("id\ttext\n" + "".join(f"1\t{text}\n" for text in texts))
+    assert read_table(tmp_path / "a.tsv")["text"].to_list() == texts
+
+
+def test_lines_are_those_of_the_file(tmp_path):
+    (tmp_path / "a.csv").write_bytes(b"Title\n\n" + CSV)
+    assert read_rows(tmp_path / "a.csv", ["text"]).lines == [4, 6]
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "message"),
+    [
+        ("a.csv", CSV + b"3,x,y\n", "line 5: 3 cells"),
+        ("a.csv", CSV + b"3\n", "line 5: 1 cells"),
+        ("a.csv", CSV + b'3,"open\n4,x\n', "line 5: unexpected end"),
+        ("a.csv", "id,text\n1,Zoë\n".encode("cp1252"), "line 2: this is not utf-8.*cp1252"),
+        ("a.csv", b"text,Text\n1,2\n", "two columns called 'text'"),
+        ("a.csv.gz", gzip.compress(CSV)[:-9], "cannot be read"),
+        ("a.jsonl", b'{"text": "a"}\n{"text": \n', "line 2: not valid JSON"),
+        ("a.jsonl", b'{"text": "a"}\n7\n', "line 2: expected a JSON object"),
+        ("a.jsonl", b'{"text": "a"}\n{"text": "\\ud800"}\n', "line 2: text holds half"),
+        ("a.jsonl", b'{"a":' * 5000, "line 1: .*nested too deeply"),
+        ("a.parquet", CSV, "not a readable Parquet file"),
+        ("a.xlsx", b"PK", "Save it as"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_file_is_refused_with_the_cause(tmp_path, name, data, message):
+    (tmp_path / name).write_bytes(data)
+    with pytest.raises(InputError, match=f"{name}.*{message}"):
+        read_table(tmp_path / name)
+
+
+def test_the_size_limit_counts_unpacked_bytes(tmp_path, monkeypatch):
+    monkeypatch.setattr(tabular, "MAX_BYTES", 1000)
+    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(CSV * 100))
+    with pytest.raises(InputError, match="Split it"):
+        read_table(tmp_path / "a.csv.gz")
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(st.lists(st.text('a",;\t\n é'), min_size=1, max_size=4), st.sampled_from(",;\t"))
+def test_whatever_csv_writes_is_read_back(tmp_path_factory, texts, separator):
+    rows = [{"id": str(n), "text": f"x{text}"} for n, text in enumerate(texts)]
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    path.write_text(delimited(rows, separator), encoding="utf-8")
+    assert read_table(path).to_dicts() == rows
