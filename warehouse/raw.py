@@ -11,8 +11,10 @@ import polars as pl
 from deltalake import DeltaTable, write_deltalake
 
 from warehouse.artifacts import digest, require_known_format
+from warehouse.errors import InputError
 from warehouse.files import read_json, write_json
 from warehouse.home import Home
+from warehouse.overlap import doubled_posts
 
 FORMAT_VERSION = 1
 CRAWL_SOURCE = "guild"
@@ -47,9 +49,10 @@ POST_CONTENT = pl.Schema(
         "url": pl.String(),
     }
 )
-HISTORY = {"first_seen": TIME, "last_seen": TIME, "changed_at": TIME, "removed_at": TIME}
-STORIES = pl.Schema({**STORY_CONTENT, **HISTORY})
-POSTS = pl.Schema({**POST_CONTENT, "html": pl.String(), **HISTORY})
+HISTORY = {"first_seen": TIME, "changed_at": TIME, "removed_at": TIME}
+CRAWLED = {"html": pl.String(), "edited_at": TIME, "page": pl.Int32(), "parser_version": pl.Int32()}
+STORIES = pl.Schema({**STORY_CONTENT, "forum_id": pl.Int64(), **HISTORY})
+POSTS = pl.Schema({**POST_CONTENT, **CRAWLED, **HISTORY})
 
 
 @dataclass(frozen=True)
@@ -75,8 +78,11 @@ class RawTable:
         """Add rows whose keys are known to be new."""
         if rows.is_empty():
             return
+        uri = self._uri()
         write_json(self.path.parent / "format.json", {"format_version": FORMAT_VERSION})
-        write_deltalake(self.path, self.conform(rows), mode="append")
+        # The log keeps each file's least and greatest values for good, so none may be a text.
+        statistics = {"delta.dataSkippingStatsColumns": self.key}
+        write_deltalake(uri, self.conform(rows), mode="append", configuration=statistics)
 
     def upsert(self, rows: pl.DataFrame) -> None:
         """Add rows, replacing those with the same key. Of rows that share a key, the last wins."""
@@ -88,16 +94,22 @@ class RawTable:
         merge = table.merge(self.conform(rows), f"new.{self.key} = old.{self.key}", "new", "old")
         merge.when_matched_update_all().when_not_matched_insert_all().execute()
 
+    def update(self, rows: pl.DataFrame) -> None:
+        """Set the columns that `rows` has, in the stored rows with the same keys."""
+        if not rows.is_empty() and (table := self._open()):
+            merge = table.merge(rows, f"new.{self.key} = old.{self.key}", "new", "old")
+            merge.when_matched_update({name: f"new.{name}" for name in rows.columns}).execute()
+
     def delete(self, keys: Sequence[str]) -> None:
         if keys and (table := self._open()):
             doomed = pl.DataFrame({self.key: list(set(keys))})
             merge = table.merge(doomed, f"new.{self.key} = old.{self.key}", "new", "old")
             merge.when_matched_delete().execute()
 
-    def vacuum(self) -> None:
+    def vacuum(self, keep_hours: int = 0) -> None:
         """Delete the files of earlier commits, and those that a killed writer left."""
         if table := self._open():
-            table.vacuum(0, dry_run=False, enforce_retention_duration=False, full=True)
+            table.vacuum(keep_hours, dry_run=False, enforce_retention_duration=False, full=True)
 
     def conform(self, rows: pl.DataFrame) -> pl.DataFrame:
         """`rows` with exactly this table's columns; those it lacks are null."""
@@ -110,9 +122,16 @@ class RawTable:
         marker = self.path.parent / "format.json"
         stored = read_json(marker, {"format_version": FORMAT_VERSION})
         require_known_format(stored["format_version"], FORMAT_VERSION, self.path)
-        if self.path.exists() and DeltaTable.is_deltatable(str(self.path)):
-            return DeltaTable(self.path)
-        return None
+        uri = self._uri()
+        return DeltaTable(uri) if self.path.exists() and DeltaTable.is_deltatable(uri) else None
+
+    def _uri(self) -> str:
+        if set("[]|") & set(str(self.path.resolve())):
+            raise InputError(
+                f"Delta Lake cannot store {self.path}, whose path has a [, ] or |. "
+                "Use a --home without these characters."
+            )
+        return self.path.resolve().as_uri()
 
 
 def stories_table(home: Home, source: str) -> RawTable:
@@ -137,11 +156,26 @@ class Snapshot:
 
     def stories(self) -> pl.LazyFrame:
         visible = _scan(self.story_files, STORIES).filter(pl.col("removed_at").is_null())
+        if self._sources() - {CRAWL_SOURCE}:
+            # An import commits its stories first, and may lose every post to the crawl's copy.
+            is_crawled = pl.col("story_id").str.starts_with(f"{CRAWL_SOURCE}:")
+            with_posts = visible.filter(~is_crawled).join(self._posts(), on="story_id", how="semi")
+            visible = pl.concat([visible.filter(is_crawled), with_posts])
         return visible.select(STORY_CONTENT.names())
 
     def posts(self) -> pl.LazyFrame:
-        visible = _scan(self.post_files, POSTS).filter(pl.col("removed_at").is_null())
-        return visible.select(POST_CONTENT.names()).join(self.stories(), on="story_id", how="semi")
+        stories = _scan(self.story_files, STORIES).filter(pl.col("removed_at").is_null())
+        return self._posts().select(POST_CONTENT.names()).join(stories, on="story_id", how="semi")
+
+    def _posts(self) -> pl.LazyFrame:
+        stored = _scan(self.post_files, POSTS)
+        visible = stored.filter(pl.col("removed_at").is_null())
+        if len(self._sources()) > 1:
+            return visible.join(doubled_posts(stored, CRAWL_SOURCE), on="post_id", how="anti")
+        return visible
+
+    def _sources(self) -> set[str]:
+        return {Path(file).parent.parent.name for file in self.story_files}
 
     def fingerprint(self) -> str:
         """A hash of the content, whatever the order of its rows and the times of its crawls."""

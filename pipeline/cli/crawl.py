@@ -1,0 +1,72 @@
+"""The command that crawls the site."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from pipeline.cli.base import Output, command, table
+from warehouse.errors import RpgError
+from warehouse.home import Home
+
+if TYPE_CHECKING:
+    from rpg_crawler.settings import CrawlSettings
+
+
+def _split(_context: click.Context, _option: click.Option, value: str | None) -> list[str] | None:
+    return None if value is None else value.lower().replace(",", " ").split()
+
+
+@command()
+@click.option("--contact", metavar="EMAIL", help="How the site can reach you. Required.")
+@click.option("--site", metavar="URL", help="[default: the home's site, else the live one]")
+@click.option("--delay", type=float, metavar="S", help="Seconds between requests.  [default: 1]")
+@click.option("--forum", "forums", multiple=True, metavar="ID", help="Only this forum; repeatable.")
+@click.option("--topic", "topics", multiple=True, metavar="ID|URL", help="Only this game.")
+@click.option("--tabs", callback=_split, metavar="LIST", help="[default: ic,char,ooc]")
+@click.option("--full", is_flag=True, default=None, help="Reread every page.")
+@click.option("--max-requests", type=int, help="This run's budget; 0 for none.  [default: 5000]")
+@click.option("--reread-days", type=float, help="Reread each page this often.  [default: 30]")
+@click.option("--max-removed", type=float, help="Share of posts that may go.  [default: 0.2]")
+@click.option(
+    "--reparse", is_flag=True, default=None, help="Parse the archive again; send nothing."
+)
+@click.option("--dry-run", is_flag=True, help="Only estimate the requests and hours.")
+def crawl(home: Home, dry_run: bool, **flags: Any) -> Output:
+    """Crawl the site's role-plays, or bring them up to date. Read the site's rules first."""
+    from pipeline.build import build
+    from pipeline.settings import load_settings
+    from pipeline.steps.graph import FORUM_POSTS
+    from rpg_crawler.health import crawl_health
+
+    settings = load_settings(home, {"crawl": flags}).crawl
+    if dry_run:
+        return _estimate(home, settings)
+    if not settings.reparse:
+        health = crawl_health(home)
+        settings.target(health.site if health else None)
+    built = build(home, [FORUM_POSTS], {"crawl": flags})
+    counts = built.counts.get(FORUM_POSTS)
+    error = built.errors[0] if built.errors else None
+    if error and not (counts and isinstance(error, RpgError)):
+        raise error
+    assert counts
+    text = table([{"count": name, "value": value} for name, value in counts.items()])
+    if left := counts["pages_left"]:
+        hours = left * settings.delay / 3600
+        text += f"\n\nAt least {left:,} pages are left ({hours:.1f} hours). Crawl again to go on."
+    return Output(counts, text, error if isinstance(error, RpgError) else None)
+
+
+def _estimate(home: Home, settings: "CrawlSettings") -> Output:
+    from rpg_crawler.estimate import estimate
+
+    cost = estimate(home, settings)
+    return Output(
+        asdict(cost),
+        f"About {cost.estimated_requests:,} requests: {cost.estimated_hours:.1f} hours of waiting "
+        f"between them, in {cost.estimated_runs:,} run(s). Nothing was stored.",
+    )
+
+
+COMMANDS = [crawl]

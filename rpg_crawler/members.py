@@ -1,0 +1,72 @@
+"""Who is who. Pages give no member id, so a known post under a new name is what proves a rename."""
+
+from collections import Counter
+
+from rpg_crawler.parsing.elements import Member
+from rpg_crawler.store.state import State
+
+
+class Members:
+    def __init__(self, state: State, counts: Counter[str]) -> None:
+        self._state, self._counts = state, counts
+
+    def slug_of(self, member: int) -> str | None:
+        slug: str | None = self._state.value("SELECT slug FROM members WHERE id = ?", member)
+        return slug
+
+    def find(self, shown: Member, at: float, *, archived: bool = False) -> int:
+        """The member who has this name, added if new. An archived page may show an earlier name."""
+        state = self._state
+        member: int | None = state.value("SELECT id FROM members WHERE slug = ?", shown.slug)
+        if member is None and archived:
+            member = state.value("SELECT member FROM names WHERE slug = ?", shown.slug)
+        if member is not None:
+            if not archived:
+                self.confirm(member, shown, at)
+            return member
+        # The key is the first slug, unless a member who has since been renamed had it.
+        key, number = shown.slug, 1
+        while state.value("SELECT 1 FROM members WHERE key = ?", key):
+            number += 1
+            key = f"{shown.slug}~{number}"
+        added: int = state.value(
+            "INSERT INTO members (key, slug, name, first_seen, last_seen) VALUES (?, ?, ?, ?, ?) "
+            "RETURNING id",
+            *(key, *shown, at, at),
+        )
+        state.run("INSERT INTO names VALUES (?, ?, ?)", (*shown, added))
+        return added
+
+    def confirm(self, member: int, shown: Member, at: float) -> None:
+        """Note that the site shows this member under this name now."""
+        state = self._state
+        unchanged = "UPDATE members SET last_seen = ? WHERE id = ? AND slug = ? AND name = ?"
+        if state.run(unchanged, (at, member, *shown)).rowcount:
+            return
+        last_seen = state.value("SELECT last_seen FROM members WHERE id = ?", member)
+        other = state.run(
+            "SELECT id, first_seen FROM members WHERE slug = ? AND id != ?", (shown.slug, member)
+        ).fetchone()
+        if other and other["first_seen"] >= last_seen:
+            self._absorb(member, other["id"])
+        elif other:
+            # Both were seen under different names, so they are two, and the other is renamed too.
+            state.run("UPDATE members SET slug = NULL WHERE id = ?", (other["id"],))
+        state.run(
+            "UPDATE members SET slug = ?, name = ?, last_seen = ? WHERE id = ?",
+            (*shown, at, member),
+        )
+        state.run("INSERT OR IGNORE INTO names VALUES (?, ?, ?)", (*shown, member))
+        state.run("UPDATE posts SET dirty = 1 WHERE member = ?", (member,))
+        state.run("UPDATE topics SET dirty = 1 WHERE game_master = ?", (member,))
+        self._counts["renamed_members"] += 1
+
+    def _absorb(self, member: int, double: int) -> None:
+        """New posts showed the new name first, and it was taken for a new member's."""
+        for query in (
+            "UPDATE posts SET member = ?1 WHERE member = ?2",
+            "UPDATE topics SET game_master = ?1 WHERE game_master = ?2",
+            "UPDATE OR REPLACE names SET member = ?1 WHERE member = ?2",
+            "DELETE FROM members WHERE id = ?2",
+        ):
+            self._state.run(query, (member, double))

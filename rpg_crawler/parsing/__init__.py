@@ -1,0 +1,1 @@
+"""Functions from a page's HTML to records. They send and store nothing."""

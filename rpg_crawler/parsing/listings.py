@@ -1,0 +1,114 @@
+"""The pages that list things: the home page, a forum, and the index of all tagged games."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from rpg_crawler import layout
+from rpg_crawler.parsing import elements
+from rpg_crawler.parsing.elements import MEMBER_LINK, Member, href, member_of, required, words
+
+
+class Forum(NamedTuple):
+    path: str
+    topics: int
+    posts: int
+
+
+class Latest(NamedTuple):
+    post: int
+    author: Member | None
+
+
+@dataclass
+class Row:
+    topic: int
+    root: str
+    title: str
+    starter: Member | None
+    # Keyed by tab in the index. A forum gives one figure for all tabs, under the key "all".
+    counts: dict[str, int] = field(default_factory=dict)
+    latest: dict[str, Latest] = field(default_factory=dict)
+
+
+class Listing(NamedTuple):
+    rows: list[Row]
+    next_path: str | None
+
+
+def parse_home(html: str) -> dict[int, Forum]:
+    tree = _whole_tree(html)
+    forums: dict[int, Forum] = {}
+    for title in tree.css(".forum-item-title, .subforum-item-title"):
+        link = href(required(title, "a"))
+        size = title.parent.css_first("small") if title.parent else None
+        topics, posts, *_ = [*(elements.counts_in(size.text()) if size else []), 0, 0]
+        if (number := layout.forum_id(link)) is not None:
+            forums[number] = Forum(layout.path_of(link), topics, posts)
+    if not forums:
+        raise elements.missing(tree, ".forum-item-title")
+    return forums
+
+
+def parse_forum(html: str) -> Listing:
+    tree = _whole_tree(html)
+    items = _items(tree, "div.topic-item")
+    rows = []
+    for item in items:
+        # A topic that was moved away can leave a pointer behind, which has no count.
+        if total := item.css_first(".col-sm-2 .text-muted"):
+            rows.append(row := _row(item, "a.topic-title-link"))
+            row.counts["all"] = elements.counts_in(total.text())[0]
+            _add_latest(row, "all", item.css_first(".latest-post"))
+    if len(items) > 1 and not rows:
+        raise elements.missing(tree, ".col-sm-2 .text-muted")
+    return Listing(rows, _next_path(tree))
+
+
+def parse_index(html: str) -> Listing:
+    tree = _whole_tree(html)
+    rows = []
+    for item in _items(tree, "div.topic-panel"):
+        rows.append(row := _row(item, ".topic-panel-title a"))
+        links = required(item, ".first-page-links")
+        tabs = [href(link).rpartition("/")[2] for link in links.css("a")]
+        for tab, count in zip(tabs, elements.counts_in(links.text()), strict=True):
+            row.counts[tab] = elements.slot_count(count)
+            _add_latest(row, tab, item.css_first(f".latest-{tab}"))
+    # The last page, too, links to a next one, which is empty.
+    return Listing(rows, _next_path(tree) if len(rows) >= layout.INDEX_ROWS_PER_PAGE else None)
+
+
+def _whole_tree(html: str) -> LexborHTMLParser:
+    elements.require_whole(html)
+    return elements.tree_of(html)
+
+
+def _items(tree: LexborHTMLParser, selector: str) -> list[LexborNode]:
+    required(tree, ".forum-tabs")
+    items = tree.css(selector)
+    if not items and tree.css_first('.list-group a[href^="/topics/"]'):
+        raise elements.missing(tree, selector)
+    return items
+
+
+def _row(item: LexborNode, title_selector: str) -> Row:
+    title = required(item, title_selector)
+    link = layout.topic_link(href(title))
+    if link is None:
+        raise elements.missing(item, f"{title_selector}[href]")
+    starter = item.css_first(f".list-group-item-text {MEMBER_LINK}")
+    return Row(link.topic, link.root, words(title), member_of(starter) if starter else None)
+
+
+def _add_latest(row: Row, tab: str, box: LexborNode | None) -> None:
+    if box and (button := box.css_first('a.latest-post-btn[href^="/posts/"]')):
+        author = box.css_first(MEMBER_LINK)
+        post = elements.counts_in(href(button))[0]
+        row.latest[tab] = Latest(post, member_of(author) if author else None)
+
+
+def _next_path(tree: LexborHTMLParser) -> str | None:
+    link = tree.css_first("ul.pager li:not(.disabled) a[rel=next]")
+    return (layout.path_of(href(link)) or None) if link else None

@@ -1,0 +1,1 @@
+"""A forum to try the crawler on, served on loopback."""

@@ -1,0 +1,147 @@
+"""The crawl's memory, in SQLite: what the site is known to hold, and what is left to do."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from warehouse.artifacts import require_known_format
+from warehouse.home import Home
+
+FORMAT_VERSION = 1
+
+# Times are seconds since 1970. `dirty` rows have yet to reach the raw tables. `missing` rows were
+# not on the site, and are removed when the run ends, if their number is plausible.
+_SCHEMA = f"""
+PRAGMA auto_vacuum = FULL;
+BEGIN;
+CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE problems (url TEXT NOT NULL, reason TEXT NOT NULL);
+CREATE TABLE warc_files (number INTEGER PRIMARY KEY, size INTEGER NOT NULL);
+CREATE TABLE members (
+    id INTEGER PRIMARY KEY, key TEXT UNIQUE, slug TEXT UNIQUE, name TEXT,
+    first_seen REAL, last_seen REAL, forgotten INTEGER NOT NULL DEFAULT 0
+);
+CREATE TABLE names (
+    slug TEXT, name TEXT, member INTEGER, PRIMARY KEY (slug, name, member)
+) WITHOUT ROWID;
+CREATE TABLE topics (
+    id INTEGER PRIMARY KEY, root TEXT NOT NULL, title TEXT, tags TEXT, forum INTEGER,
+    game_master INTEGER,
+    is_game INTEGER,  -- null until a page of it has been read
+    in_forum INTEGER NOT NULL DEFAULT 0, in_index INTEGER NOT NULL DEFAULT 0,  -- the last round
+    first_seen REAL, last_seen REAL, changed_at REAL, removed_at REAL,
+    missing INTEGER NOT NULL DEFAULT 0, dirty INTEGER NOT NULL DEFAULT 0
+);
+CREATE TABLE tabs (
+    topic INTEGER, tab TEXT, slots INTEGER, listed_slots INTEGER, listed_latest INTEGER,
+    PRIMARY KEY (topic, tab)
+) WITHOUT ROWID;
+CREATE TABLE pages (
+    topic INTEGER, tab TEXT, page INTEGER,
+    due INTEGER NOT NULL, failed INTEGER NOT NULL DEFAULT 0,
+    slots INTEGER, read_at REAL, digest BLOB,
+    file INTEGER, offset INTEGER,  -- its latest usable copy in the archive
+    bad_file INTEGER, bad_offset INTEGER, bad_at REAL,  -- a later copy that the parser refused
+    PRIMARY KEY (topic, tab, page)
+) WITHOUT ROWID;
+CREATE TABLE posts (
+    id INTEGER PRIMARY KEY, topic INTEGER, tab TEXT, page INTEGER, position INTEGER,
+    member INTEGER, digest BLOB,
+    first_seen REAL, last_seen REAL, changed_at REAL, removed_at REAL,
+    missing INTEGER NOT NULL DEFAULT 0, dirty INTEGER NOT NULL DEFAULT 0,
+    forgotten INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX posts_by_page ON posts (topic, tab, page);
+CREATE INDEX posts_by_member ON posts (member);
+CREATE INDEX missing_posts ON posts (id) WHERE missing;
+CREATE INDEX dirty_posts ON posts (id) WHERE dirty;
+CREATE TABLE outbox (
+    id INTEGER PRIMARY KEY, is_new INTEGER NOT NULL,
+    posted_at INTEGER, edited_at INTEGER, text TEXT, spans TEXT, html TEXT, parser INTEGER
+);
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+
+
+def state_file(home: Home) -> Path:
+    return home.state / "crawl.sqlite"
+
+
+class State:
+    """One connection. A writer holds the crawl lock, and its changes last from `commit` on."""
+
+    def __init__(self, home: Home, *, write: bool) -> None:
+        path = state_file(home)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # The crawl runs in a thread of its own, while the thread that opened this one waits.
+        self.db = sqlite3.connect(path, timeout=60, isolation_level=None, check_same_thread=False)
+        self.db.row_factory = sqlite3.Row
+        self.run = self.db.execute
+        self.version: int = self.value("PRAGMA user_version")
+        require_known_format(self.version, FORMAT_VERSION, path)
+        if write:
+            if not self.version:
+                self.db.executescript(_SCHEMA)
+            self.run("PRAGMA journal_mode = WAL")
+            self.run("BEGIN")
+
+    def value(self, query: str, *parameters: Any) -> Any:
+        row = self.run(query, parameters).fetchone()
+        return row[0] if row else None
+
+    def column(self, query: str, *parameters: Any) -> list[Any]:
+        return [row[0] for row in self.run(query, parameters)]
+
+    def get(self, key: str, default: Any = None) -> Any:
+        stored = self.value("SELECT value FROM notes WHERE key = ?", key)
+        return default if stored is None else json.loads(stored)
+
+    def set(self, key: str, value: Any) -> None:
+        self.run("INSERT OR REPLACE INTO notes VALUES (?, ?)", (key, json.dumps(value)))
+
+    @contextmanager
+    def atomic(self) -> Iterator[None]:
+        """Undo the block's changes if it fails."""
+        self.run("SAVEPOINT block")
+        try:
+            yield
+        except BaseException:
+            if self.db.in_transaction:  # A full disk has already undone everything.
+                self.run("ROLLBACK TO block")
+                self.run("RELEASE block")
+            raise
+        self.run("RELEASE block")
+
+    def commit(self) -> None:
+        self.run("COMMIT")
+        self.run("BEGIN")
+
+    def wipe_free_space(self) -> None:
+        """Commit, and leave no trace of deleted rows in the files."""
+        self.run("COMMIT")
+        self.run("VACUUM")
+        self.run("PRAGMA wal_checkpoint(TRUNCATE)")
+        self.run("BEGIN")
+
+    def problems(self) -> list[str]:
+        return self.column("SELECT url || ': ' || reason FROM problems ORDER BY rowid")
+
+    def close(self) -> None:
+        self.db.close()
+
+
+@contextmanager
+def reading(home: Home) -> Iterator[State | None]:
+    """The committed state, or None if the home has none. It needs no lock."""
+    if not state_file(home).exists():
+        yield None
+        return
+    state = State(home, write=False)
+    try:
+        yield state if state.version else None
+    finally:
+        state.close()

@@ -1,0 +1,118 @@
+"""Moves what the state has gathered into the raw tables.
+
+Rows leave the state only after the tables have committed them, so a kill repeats a step at most.
+"""
+
+import shutil
+import sqlite3
+from collections.abc import Iterable, Sequence
+
+import polars as pl
+import pyarrow.parquet as pq
+
+from rpg_crawler.store.state import State
+from warehouse import raw
+from warehouse.files import replacing
+from warehouse.home import Home
+
+_BATCH_ROWS = 50_000
+_PREFIX = f"{raw.CRAWL_SOURCE}:"
+_HISTORY = dict.fromkeys(("first_seen", "changed_at", "removed_at"), pl.Float64)
+_MEMBER = {"author_key": pl.String, "author": pl.String}
+_STORY = {"story_id": pl.String, "title": pl.String, "tags": pl.String, "url": pl.String}
+_STORY_COLUMNS = pl.Schema({**_STORY, "forum_id": pl.Int64, **_MEMBER, **_HISTORY})
+_PLACE = {"post_id": pl.String, "story_id": pl.String, "tab": pl.String, "position": pl.Int32}
+_POST_COLUMNS = pl.Schema({**_PLACE, "page": pl.Int32, **_MEMBER, **_HISTORY})
+_TEXTS = dict.fromkeys(("text", "spans", "html"), pl.String)
+_DATES = dict.fromkeys(("posted_at", "edited_at"), pl.Float64)
+_CONTENT = pl.Schema({**_DATES, **_TEXTS, "parser_version": pl.Int32, "is_new": pl.Int8})
+_TIMES = pl.selectors.by_name(*_HISTORY, *_DATES, "last_seen", require_all=False)
+_POST_FIELDS = f"""'{_PREFIX}' || p.id, '{_PREFIX}' || topic, tab, position, page,
+    '{_PREFIX}' || key, name, p.first_seen, changed_at, removed_at"""
+_WITH_AUTHOR = "LEFT JOIN members ON members.id = member"
+
+
+def post_id(number: int) -> str:
+    """The id of a post, or of a story, in the raw tables."""
+    return f"{_PREFIX}{number}"
+
+
+def publish(home: Home, state: State) -> None:
+    site = state.get("first_site")
+    interrupted = state.get("publishing", False)
+    state.set("publishing", True)
+    state.commit()
+    _publish_stories(raw.stories_table(home, raw.CRAWL_SOURCE), state, site)
+    posts = raw.posts_table(home, raw.CRAWL_SOURCE)
+    _publish_texts(posts, state, site, maybe_stored=interrupted)
+    changed = state.run(
+        f"SELECT {_POST_FIELDS} FROM posts p {_WITH_AUTHOR} "
+        "WHERE dirty AND NOT p.forgotten AND p.id NOT IN (SELECT id FROM outbox)"
+    )
+    while rows := changed.fetchmany(_BATCH_ROWS):
+        posts.update(_frame(rows, _POST_COLUMNS))
+    posts.delete(
+        [post_id(n) for n in state.column("SELECT id FROM posts WHERE dirty AND forgotten")]
+    )
+    state.run("UPDATE topics SET dirty = 0 WHERE dirty")
+    state.run("UPDATE posts SET dirty = 0 WHERE dirty")
+    state.run("DELETE FROM outbox")
+    state.set("publishing", False)
+    state.commit()
+
+
+def publish_last_seen(home: Home, state: State) -> None:
+    """Kept apart from the posts, so that seeing a post again does not rewrite its text."""
+    columns = pl.Schema({"post_id": pl.String, "last_seen": pl.Float64})
+    seen = state.run(f"SELECT '{_PREFIX}' || id, last_seen FROM posts WHERE NOT forgotten")
+    if not (rows := seen.fetchmany(_BATCH_ROWS)):
+        return
+    folder = home.raw / raw.CRAWL_SOURCE
+    for abandoned in folder.glob(".draft-*"):
+        shutil.rmtree(abandoned)
+    with (
+        replacing(folder / "last_seen.parquet") as draft,
+        pq.ParquetWriter(draft, _frame([], columns).to_arrow().schema) as writer,
+    ):
+        while rows:
+            writer.write_table(_frame(rows, columns).to_arrow())
+            rows = seen.fetchmany(_BATCH_ROWS)
+
+
+def vacuum(home: Home, *, keep_hours: int) -> None:
+    for table in (raw.stories_table, raw.posts_table):
+        table(home, raw.CRAWL_SOURCE).vacuum(keep_hours)
+
+
+def _publish_stories(table: raw.RawTable, state: State, site: str) -> None:
+    changed = state.run(
+        f"""SELECT '{_PREFIX}' || t.id, title, tags, ? || root, forum, '{_PREFIX}' || key, name,
+            t.first_seen, changed_at, removed_at
+        FROM topics t LEFT JOIN members ON members.id = game_master WHERE dirty AND is_game""",
+        (site,),
+    )
+    stories = _frame(changed, _STORY_COLUMNS)
+    table.upsert(stories.with_columns(pl.col("tags").str.json_decode(pl.List(pl.String))))
+
+
+def _publish_texts(table: raw.RawTable, state: State, site: str, *, maybe_stored: bool) -> None:
+    waiting = state.run(
+        f"""SELECT {_POST_FIELDS}, posted_at, edited_at, text, spans, html, parser, is_new
+        FROM outbox CROSS JOIN posts p USING (id) {_WITH_AUTHOR}"""
+    )
+    number = pl.col("post_id").str.strip_prefix(_PREFIX)
+    rows = _frame(waiting, pl.Schema({**_POST_COLUMNS, **_CONTENT})).with_columns(
+        pl.col("spans").str.json_decode(pl.List(raw.SPAN)),
+        web_id=number,
+        url=pl.lit(f"{site}/posts/") + number,
+    )
+    # A merge reads the whole table, and an append reads nothing.
+    is_new = pl.lit(False) if maybe_stored else pl.col("is_new") == 1
+    table.append(rows.filter(is_new))
+    table.upsert(rows.filter(~is_new))
+
+
+def _frame(rows: Iterable[sqlite3.Row], columns: pl.Schema) -> pl.DataFrame:
+    values: Sequence[Sequence[object]] = list(zip(*rows, strict=True)) or [[] for _ in columns]
+    frame = pl.DataFrame(dict(zip(columns, values, strict=True)), schema=columns, strict=False)
+    return frame.with_columns((_TIMES * 1e6).cast(pl.Int64).cast(raw.TIME))
