@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ import pyarrow.parquet as pq
 
 Row = tuple[Any, ...]
 _READ_AHEAD = 3
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class _Group(NamedTuple):
@@ -56,7 +58,8 @@ class RowGroups:
                     yield from _tuples(table.slice(start, end - start))
 
     def _read(self, group: _Group) -> pa.Table:
-        with pq.ParquetFile(group.path, metadata=self._metadata[group.path]) as file:
+        metadata = self._metadata[group.path]
+        with pq.ParquetFile(group.path, metadata=metadata, pre_buffer=False) as file:
             return file.read_row_group(group.number, self._columns, use_threads=False)
 
     def _read_by_story(self, group: _Group) -> tuple[pa.Table, dict[str, tuple[int, int]]]:
@@ -68,4 +71,12 @@ class RowGroups:
 
 
 def _tuples(table: pa.Table) -> Iterator[Row]:
-    return zip(*(column.to_pylist() for column in table.columns), strict=True)
+    return zip(*map(_values, table.columns), strict=True)
+
+
+def _values(column: pa.ChunkedArray) -> list[Any]:
+    if not pa.types.is_timestamp(column.type):
+        return list(column.to_pylist())
+    # PyArrow's own conversion imports pandas, and takes ten times as long.
+    ticks = (tick for chunk in column.chunks for tick in chunk.view(pa.int64()).to_pylist())
+    return [None if tick is None else _EPOCH + timedelta(0, 0, tick) for tick in ticks]

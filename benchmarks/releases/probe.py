@@ -1,10 +1,10 @@
 """One timed read in a fresh process: python probe.py READER TASK FOLDER STORY FIRST LAST."""
 
 import json
-import resource
 import sys
 import time
 from collections.abc import Callable, Iterable
+from pathlib import Path
 
 Read = Callable[[], Iterable[str]]
 
@@ -46,7 +46,9 @@ def main(reader: str, task: str, folder: str, story_id: str, first: str, last: s
     characters = sum(map(len, read()))
     end = time.perf_counter()
     figures = {"wall": end - imported, "cpu": time.process_time() - cpu, "total": end - start}
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    # getrusage would report the parent's peak, which a new process inherits.
+    status = Path("/proc/self/status").read_text() if sys.platform == "linux" else "VmHWM: 0"
+    peak = int(status.partition("VmHWM:")[2].split()[0]) / 1024
     print(json.dumps(figures | {"characters": characters, "peak": peak}))
 
 

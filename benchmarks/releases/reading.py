@@ -78,7 +78,7 @@ def compare(folder: Path, convokit_python: str) -> None:
     def probe(reader: str, task: str, path: Path, repeats: int = REPEATS) -> dict[str, float]:
         python = sys.executable if reader == "ours" else convokit_python
         arguments = [Path(__file__).with_name("probe.py"), reader, task, path, story_id]
-        command = [python, *map(str, (*arguments, lines[0], lines[-1]))]
+        command = [python, "-W", "ignore", *map(str, (*arguments, lines[0], lines[-1]))]
         # ConvoKit writes its settings into the user's home.
         local = os.environ | {"HOME": str(folder), "CONVOKIT_BACKEND": "mem", "HF_HUB_OFFLINE": "1"}
         runs = [subprocess.check_output(command, env=local) for _ in range(repeats)]

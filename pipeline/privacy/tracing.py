@@ -52,14 +52,14 @@ def enlist(home: Home, author: str, gone: ForgetList) -> set[str]:
         run = stories.filter(is_run_by_them(stories, gone))
         rows = pl.concat(frame.select("author_key", "author") for frame in (theirs, copies, run))
         on_site = f"{raw.CRAWL_SOURCE}:" + theirs["web_id"].drop_nulls()
-        known = len(gone.posts)
+        known = len(gone.posts) + len(gone.stories)
         gone.include(
             authors=rows["author_key"].drop_nulls(),
             posts=[*theirs["post_id"], *copies["post_id"], *on_site],
             stories=run["story_id"],
         )
         found = set(rows["author"].drop_nulls())
-        if found <= names and len(gone.posts) == known and not _has_new_zeroth(posts, gone):
+        if found <= names and len(gone.posts) + len(gone.stories) == known:
             break
         names |= found | _names_on_site(home, found - names)
     names |= _trace_quotations(home, gone, set(map(plain_name, people["author"])))
@@ -75,8 +75,8 @@ def traces(home: Home, gone: ForgetList) -> Traces:
         sources.update(post_id.partition(":")[0] for post_id in theirs["post_id"])
         found.names.update(theirs["author"].drop_nulls())
         found.author_keys.update(theirs["author_key"].drop_nulls())
-        found.texts += theirs["text"]
-        found.redacted_ids += others["post_id"].gather(redactions(others, gone)["row"])
+        found.texts += theirs["text"].to_list()
+        found.redacted_ids += others["post_id"].gather(redactions(others, gone)["row"]).to_list()
     stories = _stories(home)
     run = stories.filter(is_run_by_them(stories, gone)).drop_nulls("author_key")
     found.posts, found.games_run = dict(sorted(sources.items())), run.height
@@ -95,10 +95,6 @@ def not_found(home: Home, author: str) -> str:
         f"{home.root} holds nothing by a member called {author!r}.{guess} "
         "To keep that name out of later crawls and imports all the same, add --unseen."
     )
-
-
-def _has_new_zeroth(posts: pl.DataFrame, gone: ForgetList) -> bool:
-    return not set(posts.filter(is_theirs(posts, gone))["post_id"]) <= gone.posts
 
 
 def _names_on_site(home: Home, names: set[str]) -> set[str]:

@@ -70,7 +70,7 @@ def purge_source(home: Home, source: str, gone: ForgetList) -> None:
     theirs: list[str] = []
     redacted = [pl.DataFrame(schema=raw.POSTS)]
     for posts in posts_table.scan().collect_batches(chunk_size=20_000):
-        theirs += posts.filter(is_theirs(posts, gone))["post_id"]
+        theirs += posts.filter(is_theirs(posts, gone))["post_id"].to_list()
         redacted.append(_changed(posts, redact_posts(posts, gone), "post_id", ("text", "spans")))
     posts_table.delete(theirs)
     posts_table.upsert(pl.concat(redacted))

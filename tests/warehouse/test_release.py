@@ -60,7 +60,7 @@ def test_a_copy_opens_anywhere_unless_its_format_is_newer(release, tmp_path):
 def test_reading_imports_nothing_heavy(release):
     program = (
         "import sys, warehouse; warehouse.open_release(sys.argv[1]).story(1).posts();"
-        "print(*{'dagster', 'torch', 'polars', 'deltalake'} & set(sys.modules))"
+        "print(*{'dagster', 'torch', 'polars', 'pandas'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program, release.path]).strip() == b""
 
