@@ -1,0 +1,1 @@
+"""Tests of the interestingness measures against planted motifs, ratings and damaged text."""

@@ -1,0 +1,23 @@
+"""The stories that people rated."""
+
+import polars as pl
+
+from benchmarks.common import shared
+from modeling.interest.reading import split
+
+MIN_SENTENCES = 8
+
+
+def rated_stories(name: str) -> pl.DataFrame:
+    """`hanna` or `scratchplot`, with `rating` and `words`."""
+    table = pl.read_parquet(shared() / "data" / name / "stories.parquet")
+    return table.with_columns(
+        rating=pl.col("engagement" if name == "hanna" else "interestingness"),
+        words=pl.col("text").str.count_matches(r"\S+"),
+    )
+
+
+def human_stories() -> list[list[str]]:
+    """HANNA's stories by people, as sentences, but for three that have too few."""
+    stories = split(rated_stories("hanna").filter(system="Human")["text"]).to_list()
+    return [story for story in stories if len(story) >= MIN_SENTENCES]

@@ -1,0 +1,1 @@
+"""Measures of how interesting a story is. Start at `modeling.interest.scoring`."""

@@ -1,0 +1,129 @@
+"""Score every story of a corpus release, reusing the rows of stories that have not changed."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, as_completed
+from contextlib import AbstractContextManager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import polars as pl
+from tqdm import tqdm
+
+from modeling.interest.ordering import EventOrder
+from modeling.interest.scoring import Scorer, batches, temporal_ordering
+from modeling.interest.tables import POSTS, STORIES, name_posts, post_rows
+
+STORIES_FILE = "stories.parquet"
+POSTS_FILE = "posts.parquet"
+_ORDERING = "temporal_ordering"
+
+# Given the number of tasks, so that a small job can do without worker processes.
+Pool = Callable[[int], AbstractContextManager[Executor]]
+
+
+def score_release(
+    release: Path, folder: Path, scorer: Scorer, rules: str, earlier: Path | None, pool: Pool
+) -> int:
+    """Write the tables and the event order into `folder`; return how many stories were scored.
+
+    `rules` stands for all but the text that decides a figure. `earlier` is a folder like this one.
+    """
+    listed = pl.read_parquet(_parts(release / STORIES_FILE), glob=False)
+    listed = listed.select("story_id", "title", "split")
+    stories = _digests(release, listed["story_id"], rules)
+    sources = [earlier] if earlier else []
+    kept = pl.Series("story_id", [], pl.String)
+    if earlier:
+        before = pl.read_parquet(earlier / STORIES_FILE, columns=["story_id", "digest"], glob=False)
+        kept = stories.join(before, on=["story_id", "digest"], how="semi")["story_id"]
+    changed = stories.filter(~pl.col("story_id").is_in(kept.implode()))
+    tasks = [changed[batch] for batch in batches(changed["characters"].to_list())]
+
+    with TemporaryDirectory(dir=folder) as scratch:
+        outputs = [Path(scratch, str(number)) for number in range(len(tasks))]
+        with pool(len(tasks)) as executor:
+            futures = [
+                executor.submit(score_batch, release, task, scorer, output)
+                for task, output in zip(tasks, outputs, strict=True)
+            ]
+            for future in tqdm(as_completed(futures), "Scoring", len(tasks), disable=None, delay=2):
+                future.result()
+
+        def gathered(name: str, schema: pl.Schema) -> pl.LazyFrame:
+            old = [_scan(source / name, schema) for source in sources]
+            old = [table.filter(pl.col("story_id").is_in(kept.implode())) for table in old]
+            new = [_scan(output / name, schema) for output in outputs]
+            table = pl.concat([pl.LazyFrame(schema=schema), *old, *new])
+            return table.sort("story_id", maintain_order=True)
+
+        gathered(POSTS_FILE, POSTS).sink_parquet(folder / POSTS_FILE)
+        scored = listed.join(gathered(STORIES_FILE, STORIES).collect(), on="story_id")
+    _with_ordering(scored.sort("story_id"), folder).write_parquet(
+        folder / STORIES_FILE, row_group_size=256
+    )
+    return changed.height
+
+
+def score_batch(release: Path, stories: pl.DataFrame, scorer: Scorer, output: Path) -> None:
+    """Score these stories of the release into the two tables in `output`."""
+    ids = stories["story_id"]
+    wanted = pl.col("story_id").is_between(pl.lit(ids.min()), pl.lit(ids.max()))
+    wanted &= pl.col("story_id").is_in(ids.implode())
+    posts = pl.scan_parquet(_parts(release / POSTS_FILE), glob=False).filter(wanted)
+    found = {story_id: (post_ids, texts) for story_id, post_ids, texts in _by_story(posts)}
+    told = [found.get(story_id, ([], [])) for story_id in ids]
+    records, rows = [], [pl.DataFrame(schema=POSTS)]
+    results = scorer.measure([texts for _, texts in told])
+    for story, (post_ids, _), (record, measured) in zip(
+        stories.iter_rows(named=True), told, results, strict=True
+    ):
+        name_posts(record, measured, post_ids)
+        if not post_ids:
+            record["reason"] = "the story has no in-character posts"
+        records.append(record | {"story_id": story["story_id"], "digest": story["digest"]})
+        rows.append(post_rows(story["story_id"], post_ids, measured))
+    output.mkdir(exist_ok=True)
+    pl.from_dicts(records, STORIES).write_parquet(output / STORIES_FILE, compression="lz4")
+    pl.concat(rows, rechunk=True).write_parquet(output / POSTS_FILE, compression="lz4")
+
+
+def _parts(table: Path) -> list[Path]:
+    return sorted(table.glob("*.parquet")) if table.is_dir() else [table]
+
+
+def _scan(path: Path, schema: pl.Schema) -> pl.LazyFrame:
+    return pl.scan_parquet(path, glob=False).select(schema.names())
+
+
+def _by_story(posts: pl.LazyFrame) -> Iterator[tuple[str, list[str], list[str]]]:
+    """Each story's id, and the ids and texts of its in-character posts in order."""
+    told = posts.filter(tab="ic").sort("position", maintain_order=True)
+    stories = told.group_by("story_id").agg("post_id", pl.col("text").fill_null(""))
+    return stories.collect().iter_rows(buffer_size=16)
+
+
+def _digests(release: Path, story_ids: pl.Series, rules: str) -> pl.DataFrame:
+    found = dict.fromkeys(story_ids, (rules, 0))
+    for part in _parts(release / POSTS_FILE):
+        for story_id, post_ids, texts in _by_story(pl.scan_parquet(part, glob=False)):
+            content = json.dumps([rules, post_ids, texts]).encode()
+            found[story_id] = hashlib.sha256(content).hexdigest()[:16], sum(map(len, texts))
+    schema = {"story_id": pl.String, "digest": pl.String, "characters": pl.Int64}
+    rows = [(story_id, *found[story_id]) for story_id in sorted(found)]
+    return pl.DataFrame(rows, schema, orient="row")
+
+
+def _with_ordering(stories: pl.DataFrame, folder: Path) -> pl.DataFrame:
+    """Learn the usual order of events from the training split, and judge every story by it."""
+    order = EventOrder.learn(stories.filter(split="train")["events"])
+    order.save(folder)
+    figures, reasons = [], []
+    for events, earlier in stories.select("events", "reasons").iter_rows(buffer_size=16):
+        figure, why = temporal_ordering(events, order)
+        figures.append(figure)
+        reasons.append([r for r in earlier if not r.startswith(_ORDERING)] + ([why] if why else []))
+    return stories.with_columns(
+        pl.Series(_ORDERING, figures, pl.Float64), pl.Series("reasons", reasons, STORIES["reasons"])
+    )

@@ -1,0 +1,86 @@
+"""Score stories. The command, the asset and Python callers all come through here."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from modeling.interest.measures import Measured, Record, measure, rounded
+from modeling.interest.ordering import EventOrder, load_order
+from modeling.interest.reading import read
+from modeling.interest.settings import InterestSettings
+from modeling.vectors.sources import Source
+
+BATCH_CHARACTERS = 1_000_000
+MAX_CHARACTERS = 50_000_000  # fifteen times War and Peace
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """Everything that decides a story's figures. It is small, so it can be sent to workers."""
+
+    settings: InterestSettings = field(default_factory=InterestSettings)
+    vectors: Source = field(default_factory=Source)
+    event_order: Path | None = None  # the folder of an interest_scores artifact
+
+    def prepare(self) -> "Scorer":
+        """Fetch and convert the vectors now, rather than in each worker."""
+        Source().load()
+        self.vectors.load()
+        return self
+
+    def score(self, texts: Iterable[str | None]) -> list[Record]:
+        """One record a text, in order."""
+        if isinstance(texts, str):
+            raise TypeError("score takes a list of texts; for one text, use score_story")
+        stories = [[text or ""] for text in texts]
+        order = load_order(Path(self.event_order).resolve()) if self.event_order else None
+        records = []
+        for batch in batches([len(story[0]) for story in stories]):
+            for record, _ in self.measure(stories[batch]):
+                ordering, why = temporal_ordering(record.pop("events"), order)
+                record["temporal_ordering"] = ordering
+                record["reasons"] += [why] if why else []
+                records.append(record)
+        return records
+
+    def measure(self, stories: Sequence[Sequence[str]]) -> Iterator[tuple[Record, Measured | None]]:
+        """One batch of stories, each given as its posts."""
+        vectors = None if self.vectors == Source() else self.vectors.load()
+        fitting = [sum(map(len, posts)) <= MAX_CHARACTERS for posts in stories]
+        # The matrices are small: a second thread costs more than it gives.
+        with threadpool_limits(1, "blas"):
+            kept = [posts if fits else [] for posts, fits in zip(stories, fitting, strict=True)]
+            for story, fits in zip(read(kept), fitting, strict=True):
+                record, measured = measure(story, self.settings, vectors)
+                if not fits:
+                    record["reason"] = f"the text has more than {MAX_CHARACTERS:,} characters"
+                yield record, measured
+
+
+def score_story(text: str) -> Record:
+    """The figures of one story, with the default vectors and settings."""
+    return Scorer().score([text])[0]
+
+
+def temporal_ordering(
+    events: list[str], order: EventOrder | None
+) -> tuple[float | None, str | None]:
+    """The figure, or why there is none."""
+    if order is None:
+        return None, "temporal_ordering: it is learned from a corpus, and none has been scored"
+    if (agreement := order.agreement(events)) is None:
+        return None, "temporal_ordering: no two nearby verbs occur together in the corpus"
+    return rounded(agreement), None
+
+
+def batches(sizes: Sequence[int]) -> list[slice]:
+    """Consecutive runs of stories, each of about BATCH_CHARACTERS."""
+    found, start, total = [], 0, 0
+    for end, size in enumerate(sizes, 1):
+        total += size + 200  # even an empty story takes some time
+        if total >= BATCH_CHARACTERS or end == len(sizes):
+            found.append(slice(start, end))
+            start, total = end, 0
+    return found

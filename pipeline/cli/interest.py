@@ -1,0 +1,183 @@
+"""Commands that score stories, and make them more interesting."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from pipeline.cli import stories
+from pipeline.cli.base import Output, command, materialize, table
+from warehouse.errors import InputError
+from warehouse.home import Home
+
+if TYPE_CHECKING:
+    from modeling.interest.scoring import Scorer
+    from pipeline.settings import Settings
+
+STEP = "interest_scores"
+
+vectors_option = click.option(
+    "--vectors", metavar="SOURCE", help="default, corpus, or a GloVe or word2vec file."
+)
+encoding_option = click.option("--encoding", help="The file's encoding.  [default: UTF-8]")
+
+
+@command()
+@click.argument("file", required=False, type=click.Path(path_type=Path, allow_dash=True))
+@click.option("--plot", type=click.Path(path_type=Path), help="Draw t-SNE: .png, .svg or .pdf.")
+@click.option("--story", metavar="ID", help="Only this story: its id, or its row in FILE.")
+@click.option("--group-by", metavar="COLUMN", help="Join the rows that share this into one story.")
+@click.option("--seed", type=int, help="Seed of the plot.")
+@vectors_option
+@encoding_option
+def interest(
+    home: Home,
+    file: Path | None,
+    plot: Path | None,
+    story: str | None,
+    group_by: str | None,
+    seed: int | None,
+    vectors: str | None,
+    encoding: str | None,
+) -> Output:
+    """Score a story, a table of stories, or the corpus.
+
+    FILE is text (- for standard input), or Parquet, CSV or JSON Lines with a `text` column.
+    Without FILE, the home's corpus is scored. --plot draws the best story of many.
+    """
+    from modeling.interest import plot as plotting
+    from pipeline.settings import load_settings
+
+    if plot:
+        plotting.require_format(plot)
+    overrides: dict[str, Any] = {
+        "vectors": {"source": _source(vectors)},
+        "interest": {"seed": seed},
+    }
+    settings = load_settings(home, overrides)
+    if file is None:
+        records = _corpus_scores(materialize(home, [STEP], overrides).artifacts[STEP].path, story)
+    else:
+        labels, texts = stories.read_stories(file, encoding, group_by)
+        rows = _chosen_rows(labels, story)
+        scored = _score(_scorer(home, settings), [texts[row] for row in rows], settings)
+        numbered = [{"row": row + 1} | labels[row] for row in rows] if len(texts) > 1 else labels
+        records = [label | record for label, record in zip(numbered, scored, strict=True)]
+    text = stories.describe(records[0]) if len(records) == 1 else stories.ranking(records)
+    if plot:
+        if not records:
+            raise InputError("There is nothing to plot: there are no stories.")
+        best = max(records, key=lambda record: record["score"] or 0)
+        try:
+            plotting.plot(
+                best, _scorer(home, settings).vectors.load(), plot, settings.interest.seed
+            )
+        except InputError as error:
+            return Output(records, text, error)
+    return Output(records, text)
+
+
+@command()
+@click.argument("file", type=click.Path(path_type=Path, allow_dash=True))
+@click.option(
+    "--word",
+    "words",
+    multiple=True,
+    metavar="WORD[=A,B]",
+    help="A general word to make specific, and its candidates.",
+)
+@click.option(
+    "--detail", "details", multiple=True, help="An optional sentence to find a place for."
+)
+@vectors_option
+@encoding_option
+def specify(
+    home: Home,
+    file: Path,
+    words: tuple[str, ...],
+    details: tuple[str, ...],
+    vectors: str | None,
+    encoding: str | None,
+) -> Output:
+    """Choose the details and specific words that raise a story's score and still fit.
+
+    In FILE, [this] is an optional detail, {weapon} is a general word for which the vectors give
+    candidates, and {weapon: sword | axe} lists your own.
+    """
+    from modeling.interest.specify import specify as search
+    from pipeline.settings import load_settings
+
+    settings = load_settings(home, {"vectors": {"source": _source(vectors)}})
+    candidates: dict[str, list[str]] = {}
+    for general, _, listed in (word.partition("=") for word in words):
+        candidates.setdefault(general.strip(), []).extend(listed.split(","))
+    found = search(
+        stories.read_story(file, encoding), candidates, details, _scorer(home, settings).vectors
+    )
+    lines = [found["text"], "", f"Score {found['plain_score']:.3f} -> {found['score']:.3f}"]
+    for choice in found["choices"]:
+        options = [option | {"gain": f"{option['gain']:+.4f}"} for option in choice["options"][:8]]
+        lines += ["", f"{choice['text']} -> {choice['chosen'] or 'no change'}", table(options)]
+    return Output(found, "\n".join(lines))
+
+
+def _source(flag: str | None) -> str | None:
+    """A path on the command line starts from here; one in rpg.toml starts from the home."""
+    from modeling.vectors.settings import CORPUS, DEFAULT
+
+    if flag is None or flag in (CORPUS, DEFAULT):
+        return flag
+    return str(Path(flag).expanduser().resolve())
+
+
+def _scorer(home: Home, settings: "Settings") -> "Scorer":
+    from modeling.interest.scoring import Scorer
+    from pipeline.steps.interest import chosen_vectors
+    from warehouse.artifacts import Store
+
+    scores = Store(home).current(STEP)
+    return Scorer(
+        settings.interest, chosen_vectors(home, settings), scores.path if scores else None
+    )
+
+
+def _chosen_rows(labels: list[dict[str, Any]], story: str | None) -> list[int]:
+    if story is None:
+        return list(range(len(labels)))
+    named = [row for row, label in enumerate(labels) if story in map(str, label.values())]
+    if not named and story.isdecimal() and 1 <= int(story) <= len(labels):
+        return [int(story) - 1]
+    if not named:
+        raise InputError(f"No story has the id or row {story}; the file holds {len(labels):,}.")
+    return named
+
+
+def _score(scorer: "Scorer", texts: list[str], settings: "Settings") -> list[dict[str, Any]]:
+    from tqdm import tqdm
+
+    from modeling.interest.scoring import batches
+    from pipeline.workers import pool
+
+    tasks = [texts[batch] for batch in batches(list(map(len, texts)))]
+    if len(tasks) < 2:
+        return scorer.score(texts)
+    scorer.prepare()
+    with pool(settings.pipeline) as executor:
+        done = tqdm(executor.map(scorer.score, tasks), "Scoring", len(tasks), disable=None, delay=2)
+        return [record for batch in done for record in batch]
+
+
+def _corpus_scores(folder: Path, story: str | None) -> list[dict[str, Any]]:
+    import polars as pl
+
+    rows = pl.scan_parquet(folder / "stories.parquet", glob=False).drop("events", "digest")
+    if story is None:
+        return rows.collect().to_dicts()
+    story_id = pl.col("story_id")
+    found = rows.filter((story_id == story) | story_id.str.ends_with(f":{story}")).collect()
+    if found.is_empty():
+        raise InputError(f"The corpus has no story {story}. `rpg interest` lists the best ones.")
+    return found.to_dicts()
+
+
+COMMANDS = [interest, specify]
