@@ -198,7 +198,8 @@ def _json_records(path: Path, text: str) -> Iterator[tuple[int, Any]]:
 
 def _delimited(path: Path, text: str, expected: set[str]) -> Rows:
     csv.field_size_limit(MAX_BYTES - 1)
-    lines = _LINE.findall(text.removesuffix("\x1a"))
+    # As bytes, since a string also splits at characters that are no line end in a table.
+    lines = [line.decode() for line in text.removesuffix("\x1a").encode().splitlines(keepends=True)]
     if not any(line.strip() for line in lines):
         raise InputError(f"{path} is empty.")
     start, separator = _find_header(lines, expected)
@@ -218,9 +219,6 @@ def _delimited(path: Path, text: str, expected: set[str]) -> Rows:
     except InputError:
         return quoted
     return plain if len(plain.lines) > len(quoted.lines) else quoted
-
-
-_LINE = re.compile(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
 
 
 def _find_header(lines: list[str], expected: set[str]) -> tuple[int, str]:

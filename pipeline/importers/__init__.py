@@ -23,6 +23,6 @@ def import_files(
     from pipeline.importers.reading import ImportOptions, read_posts
     from pipeline.importers.storing import check_source, store
 
-    check_source(source)
+    check_source(home, source)
     chosen = ImportOptions(columns or {}, **options)
     return store(home, source, read_posts(files, chosen), replace=chosen.replace)

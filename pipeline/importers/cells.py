@@ -25,7 +25,7 @@ _TABS = {
     **dict.fromkeys(("ooc", "out_of_character"), "ooc"),
 }
 # What R, pandas and databases write in an empty cell. A handle or a text can be any of these.
-_NOTHING = ("", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>", "\\n", "-")
+_NOTHING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "NULL", "null", "None", "\\N", "-")
 _TIME = pl.Datetime("us", "UTC")
 
 
@@ -103,11 +103,14 @@ def _text(path: Path, cells: pl.Series) -> pl.Series:
     except pl.exceptions.PolarsError as error:
         raise InputError(f"{path}: {cells.name} holds {cells.dtype}, not text.") from error
     cells = cells.str.replace_all(r"\r+\n?", "\n").str.replace_many({"\u00a0": " ", "\0": ""})
-    return cells.str.strip_chars().str.normalize("NFC")
+    # Normalising is slow, and only matters where a letter comes in pieces.
+    pieced = pl.when(cells.str.contains(r"[\p{M}\u1100-\u11ff]")).then(cells)
+    composed = pl.select(pl.coalesce(pieced.str.normalize("NFC"), cells)).to_series()
+    return composed.str.strip_chars()
 
 
 def _blank_to_null(cells: pl.Expr, blanks: tuple[str, ...]) -> pl.Expr:
-    return pl.when(~cells.str.to_lowercase().is_in(blanks)).then(cells).name.keep()
+    return pl.when(~cells.is_in(blanks)).then(cells).name.keep()
 
 
 def _check(frame: pl.DataFrame, name: str, bad: pl.Expr, problem: str) -> None:
@@ -135,7 +138,7 @@ def _times(frame: pl.DataFrame, date_order: str | None) -> pl.Series:
     if cells.dtype in (pl.Datetime, pl.Date):
         return cells.cast(_TIME)
     cells = cells.cast(pl.String).str.replace_all(r"\s+", " ").str.strip_chars()
-    values = cells.filter(~cells.str.to_lowercase().is_in(_NOTHING)).unique(maintain_order=True)
+    values = cells.filter(~cells.is_in(_NOTHING)).unique(maintain_order=True)
     try:
         times = parse_times(values, date_order)
     except BadTimeError as error:

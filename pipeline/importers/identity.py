@@ -12,6 +12,9 @@ APART = "If they are different collections, import each with its own --source NA
 
 def with_ids(rows: pl.DataFrame, source: str) -> pl.DataFrame:
     """Rows with ids of the form SOURCE:ID. A post with no id of its own is named by its slot."""
+    # Times give the order of a tab where all of its posts have one; the rows give it otherwise.
+    all_dated = pl.col("posted_at").is_not_null().all().over("file", "story_id", "tab")
+    rows = rows.sort("file", pl.when(all_dated).then("posted_at"), maintain_order=True)
     in_file = pl.int_range(pl.len()).over("file", "story_id", "tab")
     position = pl.when(pl.col("post_id").is_null()).then(pl.coalesce("position", in_file))
     slot = pl.concat_str("story_id", "tab", position, separator="-")
@@ -47,7 +50,7 @@ def differs() -> pl.Expr:
 
 
 def with_positions(rows: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
-    """Posts with no position keep their stored one, or follow their tab's last in file order."""
+    """Posts with no position keep their stored one, or follow their tab's last, in order."""
     known = stored.select("post_id", "story_id", "tab", stored_position="position")
     rows = (
         rows.join(known, on=("post_id", "story_id", "tab"), how="left", maintain_order="left")

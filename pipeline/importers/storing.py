@@ -15,14 +15,18 @@ from warehouse.home import Home
 from warehouse.redact import is_theirs, redact, redact_posts, redact_stories
 
 
-def check_source(source: str) -> None:
-    if source == raw.CRAWL_SOURCE:
+def check_source(home: Home, source: str) -> None:
+    if source.lower() == raw.CRAWL_SOURCE:
         raise InputError(f"The source {source!r} is the crawl's. Choose another --source.")
-    if not re.fullmatch(r"[a-z0-9][a-z0-9_.-]{0,63}", source):
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}", source):
         raise InputError(
-            f"The source {source!r} must be up to 64 lower-case letters, digits, dots, hyphens "
-            "and underscores, and start with a letter or digit."
+            f"The source {source!r} must be up to 64 letters, digits, dots, hyphens and "
+            "underscores, and start with a letter or digit."
         )
+    # A source is a folder, and some file systems ignore letter case.
+    for stored in raw.sources(home):
+        if stored != source and stored.lower() == source.lower():
+            raise InputError(f"There is a source {stored!r}. Use that spelling, or another name.")
 
 
 def store(home: Home, source: str, rows: pl.DataFrame, *, replace: bool) -> dict[str, int]:

@@ -5,7 +5,7 @@ import pytest
 
 from tests.warehouse.conftest import AWKWARD
 from warehouse.errors import InputError
-from warehouse.exports import export
+from warehouse.exports import export, remove_exports
 
 
 def read_jsonl(path):
@@ -63,6 +63,14 @@ def test_an_export_overwrites_nothing(release, tmp_path):
         with pytest.raises(InputError, match="Name a"):
             export(release, "csv", folder)
     assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_removing_exports_leaves_a_users_own_files(release, tmp_path):
+    for name in ("a", "b"):
+        export(release, "text", tmp_path / name)
+    (tmp_path / "b/notes.txt").write_text("mine")
+    remove_exports(tmp_path)
+    assert sorted(tmp_path.rglob("*")) == [tmp_path / "b", tmp_path / "b/notes.txt"]
 
 
 def test_the_command_exports_the_named_release(release, rpg, tmp_path):

@@ -1,13 +1,13 @@
 """Write a release in another format."""
 
 import re
-import shutil
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from warehouse.errors import InputError
-from warehouse.files import flush, replacing, write_json
+from warehouse.files import flush, read_json, replacing, write_json
 from warehouse.layout import CARD
 
 if TYPE_CHECKING:
@@ -43,25 +43,32 @@ def export(release: "Release", format_name: str, folder: Path) -> list[str]:
     write = getattr(import_module(f"{__name__}.{module}"), function)
     with replacing(folder) as draft:
         draft.mkdir()
-        marker = {"format_version": FORMAT_VERSION, "format": format_name}
-        write_json(draft / MARKER, marker | {"release": release.version})
+        marker = {
+            "format_version": FORMAT_VERSION,
+            "format": format_name,
+            "release": release.version,
+        }
+        # Written first too, so that what a killed export leaves can be found.
+        write_json(draft / MARKER, marker)
         write(release, draft)
         _copy_card(release, format_name, draft)
-        for path in draft.iterdir():
-            flush(path)
-    return sorted(path.name for path in folder.iterdir())
+        names = sorted(path.name for path in draft.iterdir())
+        write_json(draft / MARKER, marker | {"files": names})
+        for name in names:
+            flush(draft / name)
+    return names
 
 
 def remove_exports(under: Path) -> None:
-    """Delete the exports inside a folder, the marker last so that a second try finds the rest."""
+    """Delete the exported files inside a folder, and none that a user has put beside them."""
     for marker in list(under.rglob(MARKER)):
+        names = read_json(marker).get("files")
         for path in marker.parent.iterdir():
-            if path.is_dir() and not path.is_symlink():
-                shutil.rmtree(path)
-            elif path != marker:
+            if path != marker and path.is_file() and (names is None or path.name in names):
                 path.unlink()
         marker.unlink()
-        marker.parent.rmdir()
+        with suppress(OSError):
+            marker.parent.rmdir()
 
 
 def _copy_card(release: "Release", format_name: str, folder: Path) -> None:

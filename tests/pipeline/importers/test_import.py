@@ -116,7 +116,7 @@ def test_the_same_ids_never_overwrite_silently(home, dropped, change, message):
 
 
 def test_a_later_file_continues_a_story_and_replace_corrects_it(home):
-    rows = game(1)
+    rows = [row | {"posted_at": "2016-03-21"} for row in game(1)]
     add(home, rows[:4])
     add(home, rows[4:])
     counts = add(home, bare([rows[4] | {"text": "Corrected."}], "posted_at"), replace=True)
@@ -127,8 +127,22 @@ def test_a_later_file_continues_a_story_and_replace_corrects_it(home):
     assert story["posted_at"].null_count() == 0
 
 
-@pytest.mark.parametrize("source", ["guild", "../up", "A:b", ""])
-def test_a_source_is_a_plain_name_and_not_the_crawls(home, source):
+def test_times_order_a_tab_that_has_no_positions(home):
+    rows = [row | {"character": "Nat"} for row in game(1)[:3]]
+    add(home, rows[::-1])
+    assert posts(home).select("post_id", "character").rows() == [
+        (f"import:{row['post_id']}", "Nat") for row in rows
+    ]
+
+
+def test_invisible_differences_are_evened_out(home):
+    add(home, [game(1)[0] | {"author": "Zoe\u0308 ", "text": "Zoe\u0308\u00a0ran.\r\nFar.\0"}])
+    assert posts(home).select("author", "text").row(0) == ("Zoë", "Zoë ran.\nFar.")
+
+
+@pytest.mark.parametrize("source", ["Guild", "../up", "A:b", "", "mine"])
+def test_a_source_is_a_plain_name_of_its_own(home, source):
+    add(home, game(1), "Mine")
     with pytest.raises(InputError, match="source"):
         add(home, game(1), source)
 
