@@ -14,17 +14,14 @@ from warehouse.home import Home
 
 def _read_text(file: Path) -> str:
     """The text exactly as written, line ends included, so that offsets into it hold."""
+    from warehouse.tabular import read_text
+
     if str(file) != "-":
-        data = file.read_bytes()
-    else:
-        data = sys.stdin.buffer.read()
+        return read_text(file)
     try:
-        return data.decode("utf-8-sig")
+        return sys.stdin.buffer.read().decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        source = "Standard input" if str(file) == "-" else str(file)
-        raise InputError(
-            f"{source} is not UTF-8 text (byte {error.start}). Save it as UTF-8."
-        ) from None
+        raise InputError(f"Standard input is not UTF-8 text, from byte {error.start}.") from None
 
 
 @command()
@@ -46,15 +43,16 @@ def _read_text(file: Path) -> str:
 def normalize(home: Home, name: str, kind: Literal["action", "description"], file: Path) -> Output:
     """Apply the corpus rules to one text, from FILE or standard input."""
     from pipeline.corpus.normalize import normalize as apply_rules
-    from pipeline.settings import load_settings
 
-    rules = load_settings(home).corpus.model_dump(exclude={"copy_similarity"})
+    rules = {}
+    # Loading the settings takes a quarter of this command's time, so only if there are any.
+    if home.settings_file.exists():
+        from pipeline.settings import load_settings
+
+        rules = load_settings(home).corpus.model_dump(exclude={"copy_similarity"})
     result = apply_rules(_read_text(file), name, kind, **rules)
     if not result.tokens:
-        print(
-            f"Nothing is kept: fewer than {rules['min_tokens']} tokens pass the {kind} filter.",
-            file=sys.stderr,
-        )
+        print(f"Nothing is kept: too few tokens pass the {kind} filter.", file=sys.stderr)
     return Output(asdict(result), "\n".join(map(" ".join, result.tokens)))
 
 

@@ -91,10 +91,9 @@ def check_rows_accounted_for(release: Path, counted: Mapping[str, Mapping[str, A
     faults = []
     for level, counts in counted.items():
         explained = counts["kept"] + sum(counts["dropped"].values())
-        if not counts["read"] == explained == _count(scan(release, level)):
-            faults.append(
-                f"{counts['read']} {level} were read, but {explained} are kept or dropped, or the table has another number"
-            )
+        rows = _count(scan(release, level))
+        if not counts["read"] == explained == rows:
+            faults.append(f"{level}: {counts['read']} read, {explained} explained, {rows} rows")
     return verdict(
         "rows_accounted_for",
         faults,

@@ -7,9 +7,10 @@ from itertools import groupby
 import numpy as np
 import polars as pl
 
-from pipeline.corpus.cast import Post, Sheet, find_cast
+from pipeline.corpus.cast import find_cast
 from pipeline.corpus.filters import KEPT, code
 from pipeline.corpus.names import reads_as_subject
+from pipeline.corpus.sheets import Post, Sheet
 from warehouse.text.sentences import Sentences
 from warehouse.text.tokens import Index, Mask, Tokens
 from warehouse.text.vocabulary import Kind
@@ -22,12 +23,13 @@ CHARACTERS = pl.Schema(
         "end": pl.Int64,
         "author_id": pl.String,
         "name": pl.String,
-        "aliases": pl.List(pl.String),
+        "aliases": pl.String,
     }
 )
+# A line that starts with a sheet's commonest labels, or ornamental letters that may spell one.
 _HAS_FIELD = (
-    r"(?im)^[^a-z\n]*(?:\[[^\]\n]*\][^a-z\n]*)*(?:[a-z']+ )?(?:name|age|personality|appearance|n a m e)"
-    r"(?:[^a-z \n]| [^a-z\n]|$)|ɴᴀᴍᴇ|[𝐀-𝚣]{3}|[Ａ-ｚ]{3}"
+    r"(?im)^[^a-z\n]*(?:\[[^\]\n]*\][^a-z\n]*)*(?:[a-z']+ )?"
+    r"(?:name|age|personality|appearance|n a m e)(?:[^a-z \n]| [^a-z\n]|$)|ɴᴀᴍᴇ|[𝐀-𝚣Ａ-ｚ]{3}"
 )
 _OPENING = 300
 
@@ -53,7 +55,7 @@ def leading_names(
         reads_as_subject(tokens, at) & tokens.has(Kind.WORD, at + 1)
     )
     words = tokens.vocabulary.lower.gather(tokens.spelling[at[named]])
-    leads = posts.select("story_id", "writer")[text[named]].with_columns(word=words)
+    leads = posts.select(pl.col("story_id", "writer").gather(text[named]), word=words)
     return (
         leads.group_by("story_id", "writer", "word")
         .len("uses")
@@ -62,7 +64,7 @@ def leading_names(
 
 
 def _candidates(posts: pl.DataFrame, leads: pl.DataFrame) -> pl.DataFrame:
-    """The character tab, 0th posts, and talk that looks like a form or opens on the writer's hero."""
+    """The char tab, 0th posts, and talk that has a form or opens on the writer's hero."""
     writer = ["story_id", "writer"]
     hero = leads.group_by(writer).agg(hero=pl.col("word").first())
     talk = posts.filter(tab="ooc").join(hero, on=writer, how="left")
@@ -113,8 +115,10 @@ def find_characters(posts: pl.DataFrame, leads: pl.DataFrame) -> Casting:
             s.end,
             s.author or None,
             s.person.name,
-            s.person.aliases,
+            "\n".join(s.person.aliases),
         )
         for s in sheets
     ]
-    return Casting(pl.DataFrame(found, CHARACTERS, orient="row"), rejected)
+    # Polars builds a column of strings many times faster than one of lists.
+    aliases = pl.col("aliases").str.extract_all(".+")
+    return Casting(pl.DataFrame(found, CHARACTERS, orient="row").with_columns(aliases), rejected)

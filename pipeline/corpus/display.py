@@ -65,7 +65,7 @@ def _replaced(
 
 
 def explain_story(release: Path, wanted: str) -> dict[str, Any]:
-    """The story, its characters and its posts, as JSON values. Offsets count from a post's start."""
+    """The story, its characters and its posts as JSON values. Offsets count within a post."""
     story = find_story(release, wanted)
     posts, characters, sentences, dropped = (
         scan(release, table).filter(story_id=story["story_id"]).drop("story_id").collect()

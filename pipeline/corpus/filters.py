@@ -60,7 +60,10 @@ def _leading_mentions(reading: Reading) -> pl.DataFrame:
     addressed = tokens.has(Kind.COMMA, after) & (exclaimed | tokens.spelled(_ADDRESSING, after + 1))
     alone = sentences.words[sentence] <= after - sentences.first_word[sentence]
     alone &= ~tokens.has(Kind.WORD, after) & ~(tokens.has(Kind.WORD, after + 1) & (after < last))
-    label = tokens.has(Kind.COLON, after) | (tokens.spelled({"|"}, after))
+    # A post's header: "Ana: ...", "Ana Roe | The docks", "Ana Roe - The docks".
+    unfinished = ~tokens.has(Kind.STOP, last) & ~tokens.has(Kind.STOP, last - 1)
+    captioned = unfinished & ~tokens.has(Kind.WORD, after)
+    label = tokens.has(Kind.COLON, after) | (captioned & tokens.has(Kind.CAPITAL, after + 1))
     reason = np.select(
         [addressed | (alone & exclaimed), alone | label],
         [code(Reason.SPEECH), code(Reason.HEADING)],

@@ -40,7 +40,7 @@ class Mentions:
 
 
 def _forms(cast: pl.DataFrame) -> tuple[pl.DataFrame, list[Keys], Keys]:
-    """Each written form's key, the keys of the forms' beginnings by length, and their first words."""
+    """The written forms with their keys, their beginnings by length, and their first words."""
     rows = [
         (character, story, form, weak, " " not in name)
         for character, (story, name, aliases) in enumerate(

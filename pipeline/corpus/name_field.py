@@ -8,7 +8,10 @@ from warehouse.text import english
 from warehouse.text.tokens import MARKUP
 
 MAX_NAME_WORDS = 7
+MAX_VALUE = 300
+_SIMPLE = re.compile(r"[A-Z][a-z]+(?: [A-Z][a-z]+)?")
 _SMALL_CAPITALS = str.maketrans("ᴀʙᴄᴅᴇꜰғɢʜɪᴊᴋʟᴍɴᴏᴘǫʀꜱᴛᴜᴠᴡʏᴢ", "abcdeffghijklmnopqrstuvwyz")
+_SMALL_CAPITAL = re.compile("[ᴀᴇɪᴏᴜ]")
 _HIDER = re.compile(r"\[(?:hider|spoiler)=([^\]\n]*)\]", re.IGNORECASE)
 _MARKUP = re.compile(rf"{MARKUP}|\[\*\]|\*\*|__|https?://\S+")
 _SPACED_OUT = re.compile(r"(?<!\S)(?:[^\W\d_] ){2,}[^\W\d_](?!\w)")
@@ -18,24 +21,30 @@ _QUOTED = re.compile(
     r"""["“”«]([^"“”«»]+)["“”»]|(?<!\w)['‘’]((?:[^'‘’]|(?<=\w)['’](?=\w))+)['‘’](?!\w)"""
 )
 _ALTERNATIVES = re.compile(
-    r"\s*(?:(?<!\d)/|/(?!\d)|[,;|\t~•·:]|-{2,}|[–—]|\s-\s?|-\s|\b(?i:a\.?k\.?a\b\.?|alias\b)|\sor\s|\s&\s|\sand\s)\s*"
+    r"(?<!\d)/|/(?!\d)|[,;|\t~•·:–—]|-{2,}|\s-|-\s|\s(?:or|&|and)\s|\b(?i:a\.?k\.?a\b\.?|alias\b)"
 )
 _CUE = re.compile(
-    r"\b(?:go(?:es|ing)? by|known(?: \w+)?(?: to [a-z ]+?)? as|call(?:s|ed)?(?: (?:her|him|them|me|it)(?:self)?)?"
-    r"|nick ?named?|code ?named?|prefers?(?: to be called)?|answers to|formerly(?: named)?|born|just|simply|or)\b:?\s+",
+    r"\b(?:go(?:es|ing)? by|known(?: \w+)?(?: to [a-z ]+?)? as|prefers?(?: to be called)?"
+    r"|call(?:s|ed)?(?: (?:her|him|them|me|it)(?:self)?)?|nick ?named?|code ?named?"
+    r"|answers to|formerly(?: named)?|born|just|simply|or)\b:?\s+",
     re.IGNORECASE,
 )
 _PRONUNCIATION = re.compile(
-    r"(?i:pronounc|pron\.|\bsaid\b|sounds like|rhymes|meaning|means)|[A-Z]{2,}-[a-z]|[a-z]-[A-Z]{2,}|^/|[ˈˌəː]"
-    r"|^[A-Z]?[a-z]*(?:-[a-z]+){2,}|^[A-Z]?[a-z]*-[a-z]+ \w+-\w"
+    r"(?i:pronounc|pron\.|\bsaid\b|sounds like|rhymes|meaning|means)"
+    r"|[A-Z]{2,}-[a-z]|[a-z]-[A-Z]{2,}|^/|[ˈˌəː]|^[A-Z]?[a-z]*-[a-z]+"
 )
-_PLACEHOLDER = re.compile(
-    r"\b(?:names?|here|insert|your|character|explanatory|optional|required|obvious(?:ly)?|tbd|tba"
-    r"|wip|n/a|none|unknown|nothing|redacted|classified|surname|first|last|please|any|etc|goes|what"
-    r"|blank|fill|duh|x{3,}|description|picture|if)\b",
-    re.IGNORECASE,
+_SELF_INTRODUCTION = re.compile(
+    r"(?i)^(?:(?:my|his|her|their) name(?: is|['’]s)|it['’]s|i['’]m|i am|just) "
 )
+# What a blank form says where the name should be, or a player says for want of one.
+_HINTS = english.words("""
+    name names here insert your character explanatory self-explanatory optional required obvious
+    obviously tbd tba wip none unknown nothing something anything redacted classified surname first
+    last please any etc what blank fill duh xxx description picture if it should must""")
+_REMARKS = english.FUNCTION_WORDS | english.words("male female npc deceased dead retired human n")
+_NO_ALIAS = _REMARKS | english.TITLES | english.NAME_SUFFIXES
 _LINKS = english.PARTICLES | english.words("the of from y")
+_DOTTED = english.ABBREVIATIONS | english.words("mk no")
 
 
 def plain(line: str) -> str:
@@ -43,7 +52,8 @@ def plain(line: str) -> str:
     if "[" in line or "*" in line or "_" in line or "//" in line:
         line = _MARKUP.sub("", _HIDER.sub(r"\1 ", line))
     if not line.isascii():
-        line = unicodedata.normalize("NFKC", line).translate(_SMALL_CAPITALS)
+        line = unicodedata.normalize("NFKC", line)
+        line = line.translate(_SMALL_CAPITALS) if _SMALL_CAPITAL.search(line) else line
     if len(line) < 80:
         line = _SPACED_OUT.sub(lambda match: match[0].replace(" ", ""), line)
     return line.strip()
@@ -69,9 +79,7 @@ def leading_name(text: str) -> str:
             break
         kept.append(word)
         bare = word.rstrip(".").lower()
-        if word[-1] in ".!?…" and not (
-            len(bare) == 1 or "." in bare or bare in english.ABBREVIATIONS
-        ):
+        if word[-1] in ".!?…" and not (len(bare) == 1 or "." in bare or bare in _DOTTED):
             break
     while kept and not is_name_word(kept[-1]):
         kept.pop()
@@ -84,74 +92,73 @@ def _tidy(name: str) -> str:
     return name.title() if shouted else name
 
 
+def _is_hint(text: str) -> bool:
+    """Whether these are instructions, such as "First and last". "Ana Last" is a name."""
+    words = re.findall(r"[\w-]+", text.lower())
+    if _HINTS.isdisjoint(words):
+        return False
+    return words[0] in _HINTS or not english.is_name_like(words[0])
+
+
 def _alias(text: str) -> str:
     """The name in a remark such as "Tom", "goes by Tom" or "Tom for short"."""
     text = undecorated(text)
     if cues := list(_CUE.finditer(text)):
         text = undecorated(text[cues[-1].end() :])
     name = leading_name(text)
-    rest = text[len(name) :].strip()
-    if not cues and rest and not rest.lower().startswith(("for ", "to ", "by ", "among", "when ")):
+    rest = text[len(name) :].strip().lower()
+    is_remark = rest and not rest.startswith(("for ", "to ", "by ", "among", "when "))
+    if not cues and (is_remark or not any(map(str.isalpha, name))):
         return ""
-    wordless = not any(map(str.isalpha, name)) and not cues
-    reserved = (
-        name.lower() in english.FUNCTION_WORDS | english.TITLES | english.NAME_SUFFIXES | _REMARKS
-    )
-    return "" if wordless or reserved or _PLACEHOLDER.search(name) else _tidy(name)
+    if name.lower() in _NO_ALIAS or _is_hint(name):
+        return ""
+    return _tidy(re.sub("^the ", "The ", name))
 
 
-_REMARKS = english.words("male female he she they her him them npc deceased dead retired human n a")
+def _quotations(value: str) -> list[str]:
+    return [double or single for double, single in _QUOTED.findall(value)]
 
 
 def read_aliases(value: str) -> list[str]:
     """The names listed in a field such as "Nicknames:"."""
-    value = plain(value[:300])
-    quoted = [double or single for double, single in _QUOTED.findall(value)]
-    pieces = _ALTERNATIVES.split(_QUOTED.sub(",", _BRACKETED.sub(",", value)))
-    if value.islower() and len(pieces) + len(quoted) >= len(value.split()):
+    value = plain(value[:MAX_VALUE])
+    pieces = _quotations(value) + _ALTERNATIVES.split(_QUOTED.sub(",", _BRACKETED.sub(",", value)))
+    if value.islower() and len(pieces) >= len(value.split()):
         pieces = [piece.title() for piece in pieces]
-    return list(dict.fromkeys(filter(None, map(_alias, [*quoted, *pieces]))))
+    return list(dict.fromkeys(filter(None, map(_alias, pieces))))
+
+
+def _main_name(written: str) -> str:
+    """The name in the first part of a field, without titles; nothing if that is a hint."""
+    written = _SELF_INTRODUCTION.sub("", " ".join(written.split()))
+    words = written.split()
+    if written.islower() and len(words) <= 3 and not _CUE.match(written):
+        written = written.title()
+    name = without_titles(_tidy(leading_name(written)))
+    # A surname that missed its capital: "Ana roe".
+    if len(words) == 2 and name == words[0] and words[1].isalpha() and words[1] not in _REMARKS:
+        name = name if _is_hint(written) else written
+    is_hint = not name or _is_hint(without_titles(written))
+    return "" if is_hint or set(name.lower().split()) <= _REMARKS else name
 
 
 def read_name(value: str) -> Person | None:
     """The person that a name field gives, or None if it is blank or still the form's own hint."""
-    value = plain(value[:300])
+    value = plain(value[:MAX_VALUE])
+    if _SIMPLE.fullmatch(value):
+        name = _main_name(value)
+        return Person(name) if name else None
     if whole := _BRACKETED.fullmatch(value):
         value = whole[1]
     remarks = [text for text in _BRACKETED.findall(value) if not _PRONUNCIATION.search(text)]
     value = re.split(r"(?i)\bpronounc", _BRACKETED.sub(" ", value))[0]
-    quoted = [double or single for double, single in _QUOTED.findall(value)]
-    pieces = [
-        piece for piece in map(undecorated, _ALTERNATIVES.split(_QUOTED.sub(" ", value))) if piece
-    ]
-    pieces = [
-        piece for piece in pieces if piece.lower().rstrip(".") not in english.TITLES
-    ] or pieces
-    if quoted and all(piece.lower() in english.TITLES for piece in pieces):
-        pieces, quoted = quoted[:1], quoted[1:]
-    if not pieces:
-        return None
-
-    written = " ".join(pieces[0].split())
-    if written.islower() and len(written.split()) <= 3 and not _CUE.match(written):
-        written = written.title()
-    written = re.sub(
-        r"(?i)^(?:(?:my|his|her|their) name(?: is|['’]s)|it['’]s|i['’]m|i am|just) ", "", written
-    )
-    name = leading_name(written)
-    rest = written[len(name) :]
-    if len(rest.split()) == 1 and rest.strip().isalpha() and not english.is_ordinary(rest.strip()):
-        name, rest = written, ""
-    hint = _PLACEHOLDER.search(name) or (_PLACEHOLDER.search(rest) and english.is_ordinary(name))
-    if hint or set(name.lower().split()) <= english.FUNCTION_WORDS | _REMARKS:
-        name, quoted, remarks = "", [], [text for text in remarks if _CUE.search(text)]
-        pieces = [piece for piece in pieces if _CUE.search(piece)]
-    others = [
-        *quoted,
-        *(part for text in remarks for part in _ALTERNATIVES.split(text)),
-        *pieces[1:],
-    ]
-    others += [written] if _CUE.search(rest) or (not name and _CUE.search(written)) else []
-    names = [without_titles(_tidy(name)), *map(_alias, others)]
-    names = [found for found in names if found]
+    pieces = map(undecorated, _ALTERNATIVES.split(_QUOTED.sub(" ", value)))
+    named = [piece for piece in pieces if piece and piece.lower() not in english.TITLES]
+    # The name proper, or failing that the nickname or the title.
+    first, *others = [*named[:1], *_quotations(value), *named[1:]] or [undecorated(value)]
+    others += [part for remark in remarks for part in _ALTERNATIVES.split(remark)]
+    others += [first] if _CUE.search(first) else []
+    name = _main_name(first)
+    aliases = [_alias(other) for other in others if name or _CUE.search(other)]
+    names = list(filter(None, [name, *aliases]))
     return Person(names[0]).also(names[1:]) if names else None

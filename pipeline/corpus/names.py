@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pipeline.corpus.keys import Keys, among
+from pipeline.corpus.keys import MIX, Keys, among
 from pipeline.corpus.spans import Spans, runs
 from warehouse.text.sentences import Sentences
 from warehouse.text.tokens import Index, Mask, Tokens
@@ -87,6 +87,12 @@ def _name_words(tokens: Tokens, sentences: Sentences, story_of_text: Index, know
     leads &= tokens.has(Kind.TITLE | Kind.INITIAL, at) | (
         ~shouted & tokens.has(Kind.ALSO_NAME, at) & ~tokens.spelled({"will", "may"}, at)
     )
+    pairs = keys * MIX + tokens.key(following)
+    paired = tokens.has(Kind.CAPITAL, following) & ~tokens.has(_NEVER, following) & ~shouted
+    leads |= paired & among(pairs, pairs[paired & ~forced])
+    # The nickname in 'Ben "Bolt" Vell'.
+    hugged = tokens.has(Kind.QUOTE, at - 1) & tokens.has(Kind.QUOTE, at + 1)
+    leads |= hugged & tokens.has(Kind.CAPITAL, at - 2) & tokens.has(Kind.CAPITAL, at + 2)
     doubtful_word = (named & reads_as_subject(tokens, at) & ~shouted) | leads
     doubtful_unlisted = ~lower_elsewhere | among(keys, keys[~ordinary & ~forced & ~shouted])
     keep = np.where(forced | shouted, np.where(ordinary, doubtful_word, doubtful_unlisted), True)
@@ -101,7 +107,7 @@ def _join(tokens: Tokens, sentences: Sentences, at: Index) -> Spans:
     near = np.flatnonzero((gap > 1) & (gap <= 3))
     here, following, gap = here[near], following[near], gap[near]
     particles = tokens.has(Kind.PARTICLE, here + 1) & tokens.has(Kind.PARTICLE, following - 1)
-    of = tokens.spelled({"of"}, here + 1) & tokens.has(Kind.ORDINARY, here)
+    of = tokens.spelled({"of"}, here + 1) & tokens.has(Kind.TITLE, here)
     of &= (gap == 2) | tokens.spelled({"the"}, here + 2)
     abbreviated = after_abbreviation(tokens, following) & (
         sentences.of(here) == sentences.of(following)
@@ -110,9 +116,43 @@ def _join(tokens: Tokens, sentences: Sentences, at: Index) -> Spans:
     quoted = (gap == 2) & tokens.has(Kind.QUOTE, here + 1)
     middle = np.where(tokens.glued(here), here, following)
     quoted &= tokens.has(Kind.QUOTE, middle - 1) & tokens.has(Kind.QUOTE, middle + 1)
-    quoted &= np.isin(middle - 2, at) & np.isin(middle + 2, at)
+    inner = near + ~tokens.glued(here)
+    quoted &= (at.take(inner - 1) == middle - 2) & (at.take(inner + 1, mode="clip") == middle + 2)
     joined[near] = particles | of | ((gap == 2) & abbreviated) | quoted
     return runs(at, joined)
+
+
+def _repeated(keys: Keys) -> Mask:
+    ordered = np.sort(keys)
+    return among(keys, ordered[1:][ordered[1:] == ordered[:-1]], is_sorted=True)
+
+
+def _are_names(tokens: Tokens, story: Index, at: Index, spans: Spans) -> Mask:
+    """Which runs of capitalised words name someone or somewhere. `at` holds their words."""
+    if not len(at):
+        return np.zeros(0, dtype=bool)
+    first, last = spans.first, spans.last
+    run_start = np.searchsorted(at, first)
+    letter = tokens.has(Kind.INITIAL, at) & (tokens.end(at) - tokens.start[at] == 1)
+    weak = letter | tokens.has(Kind.NOT_NAME | Kind.CALENDAR | Kind.SUFFIX, at)
+    unlisted = np.logical_or.reduceat(~weak & ~tokens.has(Kind.ORDINARY, at), run_start)
+    substantial = np.logical_or.reduceat(~weak & ~tokens.has(Kind.TITLE, at), run_start)
+    several = last > first
+    bare = ~tokens.has(Kind.DETERMINER, first - 1)
+    keys = story_keys(tokens, story, first)
+
+    # "A Wookiee" is a kind of being, unless the story also has one who is called Wookiee.
+    counted = tokens.spelled({"a", "an"}, first - 1)
+    acts = tokens.has(Kind.VERB_LIKE | Kind.CLITIC, last + 1) & reads_as_subject(tokens, last)
+    kind = counted & ~(several & unlisted) & ~among(keys, keys[bare & ~several])
+    # Ordinary words make a name if they stand bare ("Iron Fist"), or recur ("the Old Republic").
+    phrase = several & substantial & (bare | _repeated(keys * MIX + tokens.key(last)))
+    titled = several & tokens.has(Kind.TITLE, first)
+    # One such word must be a known name ("told Hope"), or act somewhere ("Rogue's", "Pip nodded").
+    alone = ~several & bare & ~tokens.has(Kind.NOT_NAME | Kind.TITLE | Kind.SUFFIX, first)
+    personal = alone & among(keys, keys[acts & alone])
+    personal |= alone & substantial & tokens.has(Kind.ALSO_NAME, first)
+    return (unlisted | titled | phrase | personal) & ~kind
 
 
 def find_names(tokens: Tokens, sentences: Sentences, story_of_text: Index, known: Spans) -> Spans:
@@ -121,26 +161,5 @@ def find_names(tokens: Tokens, sentences: Sentences, story_of_text: Index, known
     is_known[known.covered()] = True
     at = _name_words(tokens, sentences, story_of_text, is_known)
     spans = _join(tokens, sentences, at)
-    run_start = np.searchsorted(at, spans.first)
-
-    def any_word(test: Mask) -> Mask:
-        return np.logical_or.reduceat(test, run_start) if len(at) else test
-
-    first = spans.first
-    weak = Kind.NOT_NAME | Kind.CALENDAR | Kind.SUFFIX
-    lone_letter = tokens.has(Kind.INITIAL, at) & (
-        tokens.vocabulary.length[tokens.spelling[at]] == 1
-    )
-    unlisted = any_word(~tokens.has(Kind.ORDINARY | weak, at) & ~lone_letter)
-    substantial = any_word(~tokens.has(Kind.TITLE | weak, at) & ~lone_letter)
-    several = spans.last > first
-    titled = several & tokens.has(Kind.TITLE, first)
-    # One ordinary word with a capital is a name where it stands bare: "told Hope", not "the Hall".
-    bare = ~tokens.has(Kind.DETERMINER, first - 1) & tokens.has(Kind.ALSO_NAME, first)
-    acts = tokens.has(Kind.PERSON_VERB, first + 1) & ~tokens.has(Kind.TITLE | Kind.NOT_NAME, first)
-    keys = story_keys(tokens, story_of_text, first)
-    alone = ~tokens.has(Kind.DETERMINER, first - 1) & ~tokens.has(Kind.NOT_NAME | Kind.TITLE, first)
-    personal = alone & among(keys, keys[acts & ~several & alone])
-    names = spans.take(unlisted | titled | personal | (substantial & (several | bare)))
     members = tokens.where(Kind.MEMBER)
-    return names.merged(Spans(members, members))
+    return spans.take(_are_names(tokens, story_of_text, at, spans)).merged(Spans(members, members))

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from warehouse.text.tokens import Index, Mask, starts_of
+from warehouse.text.tokens import Index, Mask
 
 
 @dataclass(frozen=True)
@@ -23,14 +23,11 @@ class NormalForm:
         )
 
     def sentences(self) -> pl.Series:
-        """Each sentence as a list of strings."""
+        """Each sentence that has tokens, as a list of strings."""
         return nest(self.words.gather(self.ids), self.lengths)
 
 
 def nest(values: pl.Series, lengths: Index) -> pl.Series:
-    """Cut a series into consecutive lists."""
-    import pyarrow as pa
-
-    edges = pa.array(np.append(starts_of(lengths), len(values)))
-    flat = values.rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
-    return pl.Series("tokens", pa.LargeListArray.from_arrays(edges, flat))
+    """Cut a series into consecutive lists, none of them empty."""
+    frame = pl.DataFrame({"list": np.repeat(np.arange(len(lengths)), lengths), "tokens": values})
+    return frame.set_sorted("list").group_by("list", maintain_order=True).agg("tokens")["tokens"]

@@ -15,7 +15,7 @@ from pipeline.corpus.rules import MIN_TOKENS, PERSONALITY_WORDS, PRONOUNS
 from warehouse.errors import InputError
 from warehouse.text.sentences import offsets
 
-_CAST = pl.Schema({"story": pl.Int64, "name": pl.String, "aliases": pl.List(pl.String)})
+_CAST = pl.Schema({"story": pl.Int64(), "name": pl.String(), "aliases": pl.List(pl.String)})
 
 
 @dataclass(frozen=True)
@@ -27,17 +27,14 @@ class Normalized:
     names: list[tuple[int, int]]
 
 
-def _read(text: str, name: str | None) -> Reading:
-    people = []
-    if name is not None:
-        if not any(map(str.isalnum, name)):
-            raise InputError(
-                f"{name!r} is not a name. Give the character's name, such as 'Ana Roe'."
-            )
-        people.append(read_name(name) or Person(" ".join(name.split())))
-    cast = pl.DataFrame(
-        [(0, person.name, person.aliases) for person in people], _CAST, orient="row"
-    )
+def _person(name: str) -> Person:
+    if not any(map(str.isalnum, name)):
+        raise InputError(f"{name!r} is not a name. Give the character's name, such as 'Ana Roe'.")
+    return read_name(name) or Person(" ".join(name.split()))
+
+
+def _read(text: str, *people: Person) -> Reading:
+    cast = pl.DataFrame([(0, one.name, one.aliases) for one in people], _CAST, orient="row")
     return Reading.of(pl.Series([text]), np.zeros(1, dtype=np.int64), cast)
 
 
@@ -56,15 +53,19 @@ def normalize(
     """
     if kind not in {"action", "description"}:
         raise InputError(f"The kind must be 'action' or 'description', not {kind!r}.")
-    reading = _read(text, name)
+    person = _person(name)
+    if kind == "description":
+        from pipeline.corpus.sheets import with_other_names
+
+        person = with_other_names(person, text)
+    reading = _read(text, person)
     focus = np.zeros(len(reading.sentences), dtype=np.int64)
     if kind == "action":
         keep = judge_actions(reading, pl.DataFrame({"text": [0], "character": [0]})).reason == KEPT
     else:
         keep = describes(reading, focus, pronouns, personality_words)
     replacements = reading.replacements(focus)
-    every = reading.rewrite(replacements).sentences().to_list()
-    kept = [tokens for tokens, wanted in zip(every, keep, strict=True) if wanted and tokens]
+    kept = reading.rewrite(replacements).take(keep).sentences().to_list()
     sentences = offsets(reading.tokens, reading.sentences.first, reading.sentences.last)
     names = reading.replaced_offsets(replacements).filter(pl.col("token") != "NUM")
     return Normalized(
@@ -76,10 +77,6 @@ def normalize(
 
 def normal_form(text: str, name: str | None = None) -> list[list[str]]:
     """Every sentence's tokens, with no filter. Without a name, no token is ENT."""
-    reading = _read(text, name)
+    reading = _read(text) if name is None else _read(text, _person(name))
     focus = np.zeros(len(reading.sentences), dtype=np.int64)
-    return [
-        tokens
-        for tokens in reading.rewrite(reading.replacements(focus)).sentences().to_list()
-        if tokens
-    ]
+    return reading.rewrite(reading.replacements(focus)).sentences().to_list()

@@ -48,6 +48,7 @@ def normalize_part(
     places = partitions.read(filtered, "places").drop("reason", "tab")
     character_ids = partitions.read(filtered, "characters")["character_id"]
     texts = texts.hstack(places[texts["row"]]).with_columns(
+        whole=pl.col("tokens").hash(),
         character_id=character_ids.gather(texts["character"]),
         kind=pl.when("in_sheet").then(pl.lit("description")).otherwise(pl.lit("action")),
     )

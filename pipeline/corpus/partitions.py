@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from warehouse.errors import InputError
 
-PART_BYTES = 8_000_000
+PART_BYTES = 12_000_000
 # A post costs time and memory even when it is empty.
 POST_OVERHEAD_BYTES = 200
 MAX_STORY_BYTES = 120_000_000

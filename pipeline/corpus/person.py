@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 from warehouse.text import english
 
 MAX_ALIASES = 12
 _EPITHET = re.compile(r" (?:the|of|from) ", re.IGNORECASE)
+_RANK_PREFIXES = english.words("first second 1st 2nd grand high rear vice staff lance field crown")
 _UNIT_WORDS = english.words("unit model subject number no mark mk type series project experiment")
 
 
@@ -20,6 +22,8 @@ class Person:
 
     def also(self, nicknames: Iterable[str]) -> "Person":
         merged = dict.fromkeys([*self.nicknames, *nicknames])
+        if not merged:
+            return self
         merged.pop(self.name, None)
         return Person(self.name, tuple(merged)[:MAX_ALIASES])
 
@@ -29,7 +33,7 @@ class Person:
         aliases = dict.fromkeys([*name_parts(self.name), *self.nicknames])
         return [alias for alias in aliases if alias != self.name]
 
-    @property
+    @cached_property
     def words(self) -> set[str]:
         """The lower-case words that could stand for the character."""
         names = (self.name, *self.nicknames)
@@ -53,12 +57,15 @@ def _bare(word: str) -> str:
 def without_titles(name: str) -> str:
     """Drop "Sir" and "Dr." from the front, unless the name would lose its meaning."""
     words = name.split()
+    if len(words) > 2 and _bare(words[0]) in _RANK_PREFIXES and _bare(words[1]) in english.TITLES:
+        del words[0]
     while len(words) > 1 and _bare(words[0]) in english.TITLES and _bare(words[1]) != "of":
         del words[0]
     return " ".join(words)
 
 
-def name_parts(name: str) -> list[str]:
+@lru_cache(maxsize=1024)
+def name_parts(name: str) -> tuple[str, ...]:
     """The words of a name that can stand alone: no title, initial, particle, number or epithet."""
     words = without_titles(_EPITHET.split(name)[0]).split()
     if len(words) > 1 and _bare(words[0]) in _UNIT_WORDS and any(map(str.isdigit, words[1])):
@@ -70,7 +77,7 @@ def name_parts(name: str) -> list[str]:
         filler |= bare in english.FUNCTION_WORDS or bare in english.NAME_SUFFIXES
         if not filler and len(bare) > bare.isascii() and any(map(str.isalpha, bare)):
             parts.append(word.rstrip(".,"))
-    return parts
+    return tuple(parts)
 
 
 def written_forms(name: str, aliases: Iterable[str]) -> dict[str, bool]:
@@ -84,7 +91,8 @@ def written_forms(name: str, aliases: Iterable[str]) -> dict[str, bool]:
     }
     for nickname in nicknames:
         pieces = name_parts(nickname)
-        forms |= {piece: True for piece in pieces if not english.is_ordinary(piece)}
+        if not all(map(english.is_ordinary, pieces)):
+            forms |= dict.fromkeys(pieces, True)
     own = [name, without_titles(name), *parts[:1], *nicknames, *map(without_titles, nicknames)]
     if len(parts) > 1:
         own += [f"{parts[0]} {part}" for part in parts[1:]]

@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 # Part of every corpus version: raise it when a rule, a word list or the lexicon changes.
-RULES_VERSION = 1
+RULES_VERSION = 2
 
 MIN_TOKENS = 5
 PRONOUNS = ("he", "she")

@@ -23,7 +23,7 @@ class CorpusSettings(Section):
         description="Actions and descriptions with fewer tokens are dropped.",
     )
     copy_similarity: float = Field(
-        default=0.6,
+        default=0.7,
         gt=0,
         le=1,
         description="A training text that shares this part of its word triples with a dev or test "

@@ -24,8 +24,8 @@ def read_ledger(path: Path) -> dict[str, str]:
         whole = False
     if not whole:
         raise RpgError(
-            f"The split ledger {path} is damaged. Restore it, or delete it to deal all stories anew; "
-            "models trained before then may have seen the new test stories."
+            f"The split ledger {path} is damaged. Restore it, or delete it to deal all stories "
+            "anew; models trained before then may have seen the new test stories."
         )
     return dict(stored["splits"])
 

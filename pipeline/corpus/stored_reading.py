@@ -24,7 +24,7 @@ def save_reading(reading: Reading, part: Path) -> None:
     write(
         part, "tokens", pl.DataFrame({"spelling": tokens.spelling, "space": space.astype(np.int32)})
     )
-    write(part, "spellings", tokens.vocabulary.spellings.to_frame("spelling"))
+    write(part, "vocabulary", pl.DataFrame(vars(tokens.vocabulary)))
     story = np.append(reading.story_of_text, 0)
     write(
         part,
@@ -41,7 +41,8 @@ def load_reading(part: Path) -> Reading:
     stored, texts, sentences, mentions = (
         read(part, name) for name in ("tokens", "texts", "sentences", "mentions")
     )
-    vocabulary = Vocabulary.of(read(part, "spellings")["spelling"])
+    lower, *arrays = read(part, "vocabulary")
+    vocabulary = Vocabulary(lower, *(array.to_numpy() for array in arrays))
     spelling = stored["spelling"].to_numpy()
     steps = integers(stored["space"]).copy()
     steps[1:] += vocabulary.length.take(spelling[:-1])

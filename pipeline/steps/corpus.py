@@ -1,8 +1,6 @@
 """The four steps from raw posts to a corpus release."""
 
 from collections.abc import Mapping
-from concurrent.futures import Executor
-from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +10,16 @@ from pipeline.steps.base import Job, Step
 from warehouse.artifacts import Artifact, Check, Outcome, Spec, digest
 from warehouse.files import read_json
 
+WELL_FORMED = {
+    "schema": "Every file has its table's schema.",
+    "unique_ids": "No id is missing or repeated.",
+}
 ROWS_ACCOUNTED_FOR = {"rows_accounted_for": "Kept plus dropped equals read."}
 NO_LEAKED_HANDLE = {"no_leaked_handle": "No handle, e-mail address or phone number is left."}
 DISJOINT_SPLITS = {"disjoint_splits": "Each story is in exactly one split."}
-# With fewer parts, starting processes takes longer than the work.
+# Reading sheets holds the interpreter's lock, so the first step wants processes, unless starting
+# them takes longer than the work. The other steps are array operations, which threads can share.
 PARTS_WORTH_PROCESSES = 4
-
-
-def _pool(job: Job, parts: int | float) -> AbstractContextManager[Executor]:
-    return job.pool(threads=parts < PARTS_WORTH_PROCESSES)
 
 
 def _balance(read: Mapping[str, int | float], found: Mapping[str, int | float]) -> Check:
@@ -81,7 +80,7 @@ class FilteredSentences(CorpusStep):
         job.log(
             f"Filtering {read['posts']:,} posts of {read['stories']:,} stories in {parts} parts."
         )
-        with _pool(job, parts) as pool:
+        with job.pool(threads=parts < PARTS_WORTH_PROCESSES) as pool:
             key = pseudonym_key(job.home)
             counts = filter_sentences(
                 stories, posts, plan, folder, key=key, settings=job.settings.corpus, pool=pool
@@ -99,7 +98,7 @@ class FilteredSentences(CorpusStep):
             _balance(read | {"sentences": counts["sentences"]}, found),
             audit.check_no_leak(leaks),
         ]
-        return Outcome(dict(counts), {"parts": parts, "dropped": dropped}, checks)
+        return Outcome(dict(counts), {"dropped": dropped}, checks)
 
     def display(self, artifact: Artifact) -> Mapping[str, Any]:
         return {"Dropped sentences": _reason_rows(artifact.details["dropped"])}
@@ -121,13 +120,13 @@ class NormalizedTokens(CorpusStep):
         from pipeline.corpus.normalizing import normalize_tokens
 
         filtered = job.input("filtered_sentences")
-        with _pool(job, filtered.details["parts"]) as pool:
+        with job.pool(threads=True) as pool:
             counts = normalize_tokens(
                 filtered.path, folder, min_tokens=job.settings.corpus.min_tokens, pool=pool
             )
         found = {"sentences": counts["kept_sentences"] + counts["dropped_sentences"]}
         checks = [_balance({"sentences": filtered.counts["sentences"]}, found)]
-        return Outcome(dict(counts), {"parts": filtered.details["parts"]}, checks)
+        return Outcome(dict(counts), {}, checks)
 
 
 class Splits(CorpusStep):
@@ -157,7 +156,7 @@ class Splits(CorpusStep):
         )
         table.write_parquet(folder / SPLITS_FILE)
         held_out = table.filter(pl.col("split") != "train")["story_id"]
-        with _pool(job, normalized.details["parts"]) as pool:
+        with job.pool(threads=True) as pool:
             similarity = job.settings.corpus.copy_similarity
             copies = find_copies(
                 normalized.path, held_out, folder, similarity=similarity, pool=pool
@@ -190,13 +189,7 @@ class Corpus(CorpusStep):
         "reason for everything dropped, a dataset card and Croissant metadata."
     )
     needs = ("filtered_sentences", "normalized_tokens", "splits")
-    checks = {
-        "schema": "Every file has its table's schema.",
-        "unique_ids": "No id is missing or repeated.",
-        **ROWS_ACCOUNTED_FOR,
-        **DISJOINT_SPLITS,
-        **NO_LEAKED_HANDLE,
-    }
+    checks = WELL_FORMED | ROWS_ACCOUNTED_FOR | DISJOINT_SPLITS | NO_LEAKED_HANDLE
 
     def plan(self, job: Job) -> Spec:
         # A release outlives the steps before it, so its manifest states their settings too.
@@ -209,7 +202,7 @@ class Corpus(CorpusStep):
         from warehouse.card import describe
 
         filtered = job.input("filtered_sentences")
-        with _pool(job, filtered.details["parts"]) as pool:
+        with job.pool(threads=True) as pool:
             written = write_release(
                 Sources(*(job.input(name).path for name in self.needs)), folder, pool=pool
             )

@@ -39,6 +39,11 @@ def is_also_name(word: str) -> bool:
     return word.lower() in _words_that_are_names()
 
 
+def is_name_like(word: str) -> bool:
+    """Whether the word could be someone's name without any further sign."""
+    return not is_ordinary(word) or is_also_name(word)
+
+
 DETERMINERS = words("""
     a an the this that these those my your his her its our their thy no any some each every
     another which whose such""")
@@ -59,6 +64,7 @@ CONTRACTIONS = words("""
 AUXILIARIES = words("""
     am is are was were be been being has have had do does did can could shall should would might
     must cannot""")
+ADVERBS = words("almost often already soon seldom somehow later first alone quite rather half")
 FUNCTION_WORDS = (
     DETERMINERS | PRONOUNS | PREPOSITIONS | INTERJECTIONS | CONTRACTIONS | AUXILIARIES
 ) | words("""
@@ -105,7 +111,7 @@ NOT_NAMES = (
     | {f"{people}s" for people in PEOPLES}
     | words("""
     god gods heaven hell providence bible mom mum dad mama mamma papa mommy daddy ma pa tv pc ai
-    dna id iq gm npc ooc ic rp cs hp wip a.m p.m pm chapter""")
+    dna id iq gm npc ooc ic rp cs hp wip a.m p.m pm p.s chapter""")
 )
 
 CARDINALS = words("""
@@ -136,11 +142,11 @@ IRREGULAR_PAST = words("""
     drew drove dug dwelt fed fell felt fled flew flung forbade foresaw forgave forgot fought found
     froze gave got grew ground heard held hid hit hung hurt kept knelt knew laid lay leant leapt
     learnt led left lent let lit lost made meant met mistook overcame overheard overtook paid put
-    quit ran rang read rebuilt rode rose said sang sank sat saw sent set shed shone shook shot shrank
-    shut slept slew slid slung slunk smelt snuck sold sought spat sped spent split spoke sprang
-    spread spun stole stood strode struck stuck stung swam swept swore swung taught thought threw
-    thrust told took tore trod understood undid went wept withdrew woke won wore wound wove wrote
-    wrung will may""")
+    quit ran rang read rebuilt rode rose said sang sank sat saw sent set shed shone shook shot
+    shrank shut slept slew slid slung slunk smelt snuck sold sought spat sped spent split spoke
+    sprang spread spun stole stood strode struck stuck stung swam swept swore swung taught thought
+    threw thrust told took tore trod understood undid went wept withdrew woke won wore wound wove
+    wrote wrung will may""")
 
 
 def inflections(word: str) -> set[str]:

@@ -98,6 +98,7 @@ def _ends_at_punctuation(tokens: Tokens) -> Index:
     initial &= ~(
         capital & tokens.has(Kind.FUNCTION, following) & ~tokens.has(Kind.INITIAL, following)
     )
+    initial &= ~(tokens.glued(stop - 2) & tokens.has(Kind.DIGITS, stop - 2))
     numbering = tokens.has(Kind.DIGITS, stop - 1) & tokens.has(Kind.BREAK, stop - 2)
     numbered = tokens.spelled({"no"}, stop - 1) & tokens.has(Kind.DIGITS, following)
     unfinished = tokens.has(Kind.ABBREVIATION, stop - 1) | initial | numbering | numbered
@@ -111,7 +112,7 @@ def _ends_at_punctuation(tokens: Tokens) -> Index:
 
     quoted = np.flatnonzero(ends & closed & adjacent)
     ends[quoted] = ~_is_speech_tag(tokens, following[quoted])
-    return last[ends]
+    return np.asarray(last[ends])
 
 
 _MAY_END = frozenset(

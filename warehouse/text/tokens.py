@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from warehouse.text import english
@@ -21,7 +23,7 @@ MARKUP = (
 _LETTER = r"[\pL\pM\pN]"
 _END = r"(?-u:\b)"
 # An apostrophe stays in its word ("didn't", "O'Neil") unless 's, 'd, 'm, 'll, 're or 've follows.
-_NO_CLITIC = rf"(?i:[a-z]{{3}}|[a-kmnp-quw-z]|o|t|[sdm][a-z]|l[a-km-z]|[rv][a-df-z]|[lrv]{_END})"
+_NO_CLITIC = rf"(?i:[a-z]{{3}}|[a-ce-kn-qtuw-z]|[sdm][a-z]|l[a-km-z]|[rv][a-df-z]|[lrv]{_END})"
 _NUMBER_WORD = "|".join(sorted(english.CARDINALS | english.MAGNITUDES))
 _SPACE = rf"[\s\u200b\ufeff--[{LINE_BREAKS}\t]]"
 _TOKEN = "|".join([
@@ -40,6 +42,8 @@ _TOKEN = "|".join([
     r"[-–—―]+",
     r"(?s:.)",
 ])  # fmt: skip
+# These hyphens join no compound: "Ana-chan", and "Ana-she" typed for a dash.
+_LOOSE_HYPHEN = rf"([a-z])-((?:chan|kun|sama|senpai|sensei|he|she|they|but|who){_END})"
 # Rules look this many tokens past either end without a bounds check (index -1 wraps around).
 _PADDING = 4
 
@@ -62,7 +66,7 @@ class Tokens:
 
     def has(self, kind: Kind, at: Index) -> Mask:
         """Whether the tokens at these places are of the kind."""
-        return np.asarray(self.vocabulary.kinds[self.spelling[at]] & int(kind) != 0)
+        return np.asarray(self.vocabulary.kinds.take(self.spelling.take(at)) & int(kind) != 0)
 
     def mask(self, kind: Kind) -> Mask:
         return np.asarray((self.vocabulary.kinds & int(kind) != 0).take(self.spelling))
@@ -76,10 +80,10 @@ class Tokens:
         return np.asarray(listed.to_numpy().take(self.spelling[at]))
 
     def key(self, at: Index) -> NDArray[np.uint64]:
-        return self.vocabulary.key[self.spelling[at]]
+        return self.vocabulary.key.take(self.spelling.take(at))
 
     def end(self, at: Index) -> Index:
-        return self.start[at] + self.vocabulary.length[self.spelling[at]]
+        return self.start.take(at) + self.vocabulary.length.take(self.spelling.take(at))
 
     def glued(self, at: Index) -> Mask:
         """Whether the next token follows with no space."""
@@ -95,7 +99,9 @@ def owner(firsts: Index, at: Index) -> Index:
 
 
 def starts_of(lengths: Index) -> Index:
-    return np.cumsum(lengths) - lengths
+    starts = np.zeros(len(lengths), dtype=np.int64)
+    np.cumsum(lengths[:-1], out=starts[1:])
+    return starts
 
 
 def spread(firsts: Index, lengths: Index) -> Index:
@@ -107,20 +113,22 @@ def integers(values: pl.Series) -> Index:
     return values.cast(pl.Int64).to_numpy()
 
 
-def encode(values: pl.Series) -> tuple[pl.Series, NDArray[np.int32]]:
+def encode(values: pl.Series | pa.Array) -> tuple[pl.Series, NDArray[np.int32]]:
     """The distinct strings in order of first use, and each value's place among them."""
-    categories = pl.Categories.random()
-    codes = values.cast(pl.Categorical(categories))
-    return categories.to_series(), codes.to_physical().cast(pl.Int32).to_numpy()
+    # Arrow's dictionary is twice as quick as a Categorical, and its order repeats.
+    encoded = pc.dictionary_encode(
+        values.rechunk().to_arrow() if isinstance(values, pl.Series) else values
+    )
+    return pl.Series(encoded.dictionary), pl.Series(encoded.indices).to_numpy()
 
 
 def tokenize(texts: pl.Series) -> Tokens:
     """Tokenise a batch. The pattern runs on each distinct space-separated chunk only once."""
-    padded = pl.concat([texts.fill_null("") + " \n", pl.Series(["\n" * _PADDING])]).rechunk()
-    by_text = padded.str.split(" ")
-    chunks, chunk_at = encode(by_text.explode())
+    padded = pl.concat([texts.fill_null("") + " \n", pl.Series(["\n" * _PADDING])])
+    by_text = pc.split_pattern(padded.rechunk().to_arrow(), " ")
+    chunks, chunk_code = encode(by_text.values)
 
-    by_chunk = chunks.str.extract_all(_TOKEN)
+    by_chunk = chunks.str.replace_all(_LOOSE_HYPHEN, "${1}–${2}").str.extract_all(_TOKEN)
     pieces = by_chunk.explode(empty_as_null=False)
     piece_chunk = np.repeat(np.arange(len(chunks)), integers(by_chunk.list.len()))
     chunk_length = integers(chunks.str.len_chars())
@@ -131,17 +139,19 @@ def tokenize(texts: pl.Series) -> Tokens:
     visible = ~spellings.str.contains(f"^{_SPACE}").to_numpy()[piece_spelling]
     chunk_size = np.bincount(piece_chunk[visible], minlength=len(chunks))
 
+    chunk_at = chunk_code.astype(np.intp)
     sizes = chunk_size.take(chunk_at)
     first_token = starts_of(sizes)
     chunk_start = starts_of((chunk_length + 1).take(chunk_at))
-    source = np.repeat(np.arange(len(sizes)), sizes)
-    piece = (starts_of(chunk_size).take(chunk_at) - first_token).take(source)
+    piece = np.repeat(starts_of(chunk_size).take(chunk_at) - first_token, sizes)
     piece += np.arange(len(piece))
-    first_chunk = starts_of(integers(by_text.list.len()))
+    start = np.repeat(chunk_start, sizes)
+    start += piece_offset[visible].take(piece)
+    first_chunk = integers(pl.Series(by_text.offsets))[:-1]
     return Tokens(
         Vocabulary.of(spellings),
         piece_spelling[visible].take(piece),
-        chunk_start.take(source) + piece_offset[visible].take(piece),
+        start,
         chunk_start[first_chunk],
         first_token[first_chunk],
     )

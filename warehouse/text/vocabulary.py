@@ -69,7 +69,10 @@ _LISTED = {
     Kind.NOT_NAME: english.NOT_NAMES,
     Kind.SPEECH_VERB: english.SPEECH_VERBS,
     Kind.PERSON_VERB: english.PERSON_VERBS,
-    Kind.VERB_LIKE: english.IRREGULAR_PAST | english.AUXILIARIES | english.CONTRACTIONS,
+    Kind.VERB_LIKE: english.IRREGULAR_PAST
+    | english.AUXILIARIES
+    | english.CONTRACTIONS
+    | english.ADVERBS,
     Kind.CLITIC: english.words("'s 'd 'm 'll 're 've"),
     Kind.CARDINAL: english.CARDINALS,
     Kind.MAGNITUDE: english.MAGNITUDES,
@@ -89,6 +92,7 @@ _ANY_SPELLING = {
     Kind.SHOUTED: r"^[A-Z][A-Z'’-]+$",
     Kind.INITIAL: r"^[A-Z](?:\.[A-Z])*$",
     Kind.VERB_LIKE: r"(?:ed|s|ly)$",
+    Kind.CLOSER: r"^\[/",
     Kind.MEMBER: r"^@.",
     Kind.DIGITS: r"^\pN[^A-Z]*$",
     Kind.STOP: r"^[.!?…。！？]+$",
@@ -100,24 +104,26 @@ _LEXICAL = Kind.ORDINARY | Kind.ALSO_NAME
 
 
 @cache
-def _known_words() -> pl.DataFrame:
-    """Every listed spelling with its kinds."""
-    kind = pl.when(pl.col("kind") == "both").then(int(_LEXICAL)).otherwise(int(Kind.ORDINARY))
-    frames = [english.lexicon().select("word", kinds=kind.cast(pl.Int64))]
-    frames += [
-        pl.DataFrame(
-            {"word": list(listed), "kinds": int(kinds)}, {"word": pl.String, "kinds": pl.Int64}
-        )
-        for kinds, listed in _LISTED.items()
-    ]
-    return pl.concat(frames).group_by("word").agg(pl.col("kinds").bitwise_or())
+def _known_words() -> tuple[NDArray[np.uint64], NDArray[np.int64]]:
+    """The hash of every listed word, in order, and its kinds."""
+    lexicon = english.lexicon()
+    listed = pl.Series([word for words in _LISTED.values() for word in words])
+    keys = pl.concat([lexicon["word"], listed]).hash().to_numpy()
+    kinds = np.append(
+        np.where(lexicon["kind"] == "both", int(_LEXICAL), int(Kind.ORDINARY)),
+        np.repeat(list(map(int, _LISTED)), list(map(len, _LISTED.values()))),
+    )
+    order = np.argsort(keys)
+    keys = keys[order]
+    first = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
+    return keys[first], np.bitwise_or.reduceat(kinds[order], first)
 
 
 def _look_up(lower: pl.Series) -> NDArray[np.int64]:
-    found = lower.to_frame("word").join(
-        _known_words(), on="word", how="left", maintain_order="left"
-    )
-    return found["kinds"].fill_null(0).to_numpy(writable=True)
+    known, kinds = _known_words()
+    keys = lower.hash().to_numpy()
+    place = np.minimum(np.searchsorted(known, keys), len(known) - 1)
+    return np.where(known[place] == keys, kinds[place], 0)
 
 
 def _hyphenated_kinds(lower: pl.Series) -> NDArray[np.int64]:
@@ -134,7 +140,6 @@ def _hyphenated_kinds(lower: pl.Series) -> NDArray[np.int64]:
 class Vocabulary:
     """Arrays with one entry for each distinct spelling."""
 
-    spellings: pl.Series
     lower: pl.Series
     kinds: NDArray[np.int64]
     length: NDArray[np.int64]
@@ -156,6 +161,4 @@ class Vocabulary:
         kinds[(spellings == "’").to_numpy()] |= Kind.CLOSER
         key = lower.hash().to_numpy(writable=True)
         key[(kinds & Kind.QUOTE) != 0] = 1
-        return cls(
-            spellings, lower, kinds, spellings.str.len_chars().to_numpy().astype(np.int64), key
-        )
+        return cls(lower, kinds, spellings.str.len_chars().to_numpy().astype(np.int64), key)
