@@ -10,7 +10,10 @@ from pathlib import Path
 
 import torch
 
+from modeling.lm.recipes import Recipe
 from warehouse.errors import InputError
+
+_SHARED_WIDTH = 100
 
 
 def choose_device(name: str) -> torch.device:
@@ -66,6 +69,18 @@ def first_free(resources: Mapping[str, str]) -> Iterator[str]:
                 yield name
                 return
         time.sleep(0.2)
+
+
+@contextmanager
+def threads_for(recipe: Recipe) -> Iterator[None]:
+    """One thread for a narrow network, whose operations are too short to share."""
+    before = torch.get_num_threads()
+    if max(recipe.hidden + recipe.features, recipe.embedding) < _SHARED_WIDTH:
+        torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from modeling.lm.batches import Batch
+from modeling.lm.texts import Floats
 from modeling.lm.vocabulary import Vocabulary, WordVectors
 
 State = list[Tensor]
@@ -99,3 +100,10 @@ def lookup(table: Tensor, ids: Tensor) -> Tensor:
     if table.is_cpu:
         return nn.functional.embedding(ids, table, sparse=True)
     return table.index_select(0, ids.flatten()).unflatten(0, ids.shape)  # type: ignore[no-any-return]
+
+
+def principal_parts(vectors: Floats, width: int) -> Tensor:
+    """Centred word vectors on their first `width` principal axes at most, at unit length."""
+    centred = nn.functional.normalize(torch.from_numpy(vectors - vectors.mean(axis=0)))
+    axes = torch.linalg.eigh(centred.T @ centred).eigenvectors[:, -width:]
+    return nn.functional.normalize(centred @ axes)

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from modeling.lm.batches import Batch
 from modeling.lm.documents import CONTEXT, ROLES
-from modeling.lm.network import QUIET, Network, Noise, Prediction, State, lookup, recur
+from modeling.lm.network import QUIET, Network, Noise, Prediction, State, lookup, recur, principal_parts
 from modeling.lm.recipes import Recipe
 from modeling.lm.vocabulary import Vocabulary, WordVectors
 
@@ -13,20 +13,19 @@ _FACTS = 16  # plain numbers kept with a remembered token, padded to suit matrix
 _NGRAMS = 3
 _UNSEEN = 1 << 30
 _MASKED = -1e4
+X = dict(gain=0.5, scale=1.6, copy=-6.0, boost=4.0, ngram=1.0, inp=1.0)
 
 
 class _Layer(nn.Module):
-    def __init__(self, width: int, hidden: int, mlp: int) -> None:
+    def __init__(self, width: int, hidden: int) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(width)
         self.lstm = nn.LSTM(width, hidden, batch_first=True)
         self.project = nn.Linear(hidden, width)
 
-    def forward(
-        self, values: Tensor, batch: Batch, carried: Tensor, noise: Noise, locked: bool
-    ) -> Tensor:
+    def forward(self, values: Tensor, batch: Batch, carried: Tensor, noise: Noise) -> Tensor:
         hidden = recur(self.lstm, self.norm(values), batch, carried)
-        return torch.add(values, self.project(noise.drop(hidden, per_lane=locked)))
+        return torch.add(values, self.project(noise.drop(hidden, per_lane=True)))
 
 
 class PointerNetwork(Network):
@@ -40,20 +39,17 @@ class PointerNetwork(Network):
     def __init__(self, recipe: Recipe, words: int) -> None:
         super().__init__()
         self.recipe = recipe
+        self.x = dict(X)
         width = recipe.embedding
         self.embedding = nn.Parameter(torch.empty(words, width))
         self.role_embedding = nn.Parameter(torch.empty(ROLES, width))
-        self.layers = nn.ModuleList(
-            _Layer(width, recipe.hidden, recipe.mlp) for _ in range(recipe.layers)
-        )
-        self.norm = nn.LayerNorm(width)
-        if recipe.read:
-            self.read_query = nn.Linear(width, width)
-            self.read_out = nn.Linear(width, width)
-        if recipe.mlp:
-            self.mlp_norm = nn.LayerNorm(width)
-            self.mlp_in = nn.Linear(width, recipe.mlp)
-            self.mlp_out = nn.Linear(recipe.mlp, width)
+        self.layers = nn.ModuleList(_Layer(width, recipe.hidden) for _ in range(recipe.layers))
+        self.summary_norm = nn.LayerNorm(width)
+        self.read_query = nn.Linear(width, width)
+        self.read_out = nn.Linear(width, width)
+        self.mix_norm = nn.LayerNorm(width)
+        self.mix_in = nn.Linear(width, 3 * width)
+        self.mix_out = nn.Linear(3 * width, width)
         self.output_norm = nn.LayerNorm(width)
         self.copy_query = nn.Linear(width, 2 * width + _FACTS + _NGRAMS)
         self.output_bias = nn.Parameter(torch.empty(words))
@@ -67,20 +63,16 @@ class PointerNetwork(Network):
         self, vocabulary: Vocabulary, vectors: WordVectors, generator: torch.Generator
     ) -> None:
         super().initialise(vocabulary, vectors, generator)
+        width = self.recipe.embedding
         self.copy_query.weight.mul_(0.1)
-        self.copy_query.bias[-_NGRAMS:] = 1
-        self.copy_query.bias[2 * self.recipe.embedding] = -2
-        self.output_norm.weight.fill_(0.5)
+        self.copy_query.bias[2 * width] = self.x["copy"]  # copying starts with a small share
+        self.copy_query.bias[-_NGRAMS:] = self.x["ngram"]
+        self.output_norm.weight.fill_(self.x["gain"] / self.x["boost"])
         rows = {word: row for row, word in enumerate(vectors.words)}
         known = [place for place, word in enumerate(vocabulary.words) if word in rows]
         if len(known) > 1:
-            found = torch.from_numpy(vectors.matrix[[rows[vocabulary.words[p]] for p in known]])
-            found = nn.functional.normalize(found - found.mean(0))
-            axes = torch.linalg.eigh(found.T @ found).eigenvectors[:, -self.recipe.embedding :]
-            reduced = nn.functional.normalize(found @ axes)
-            self.embedding[known, : axes.shape[1]] = reduced * (
-                self.recipe.scale * self.recipe.embedding**0.5
-            )
+            found = principal_parts(vectors.matrix[[rows[vocabulary.words[p]] for p in known]], width)
+            self.embedding[known, : found.shape[1]] = found * self.x["scale"]
 
     def blank_state(self, lanes: int) -> State:
         recipe, zeros = self.recipe, self.embedding.new_zeros
@@ -96,34 +88,29 @@ class PointerNetwork(Network):
     def forward(self, batch: Batch, state: State, noise: Noise = QUIET) -> Prediction:
         states, words, marks, *carried = state
         width = self.recipe.embedding
-        locked = self.recipe.locked
         roles = nn.functional.one_hot(batch.roles.long(), ROLES).float() @ self.role_embedding
-        values = noise.drop(lookup(self.embedding, batch.inputs), per_lane=locked) + roles
+        values = noise.drop(lookup(self.embedding, batch.inputs), per_lane=True) + roles
         for layer, own in zip(self.layers, carried, strict=True):
-            values = layer(values, batch, own, noise, locked)
+            values = layer(values, batch, own, noise)  # [lanes, window, width]
 
-        summary = self.norm(values)
+        summary = self.summary_norm(values)
         self._remember(batch, summary, state)
         positions, tokens, *ngrams = marks
-        hidden = positions.unsqueeze(1) >= batch.positions.int().unsqueeze(2)
-        mask = hidden.to(states.dtype).mul_(_MASKED)  # [lanes, window, memory]
+        ahead = positions.unsqueeze(1) >= batch.positions.int().unsqueeze(2)
+        mask = ahead.to(states.dtype).mul_(_MASKED)  # [lanes, window, memory]
 
-        if self.recipe.read:
-            scores = torch.baddbmm(mask, self.read_query(summary) * width**-0.5, states.mT)
-            read = (scores.softmax(-1) @ words)[..., :width] * (batch.positions > 0).unsqueeze(-1)
-            values = values + self.read_out(read)
-        if self.recipe.mlp:
-            values = values + self.mlp_out(
-                noise.drop(self.mlp_in(self.mlp_norm(values)).relu(), per_lane=locked)
-            )
-        features = noise.drop(self.output_norm(values), per_lane=locked)
+        scores = torch.baddbmm(mask, self.read_query(summary) * width**-0.5, states.mT)
+        # At a document's first position everything is masked, and the softmax would read it all.
+        read = (scores.softmax(-1) @ words)[..., :width] * (batch.positions > 0).unsqueeze(-1)
+        values = values + self.read_out(read)
+        mixed = self.mix_in(self.mix_norm(values)).relu()
+        values = values + self.mix_out(noise.drop(mixed, per_lane=True))
+        features = noise.drop(self.output_norm(values), per_lane=True) * self.x["boost"]
 
         query = self.copy_query(features)
-        by_state, by_word, by_fact, by_ngram = query.split([width, width, _FACTS, _NGRAMS], -1)
-        if self.recipe.joint:
-            by_word = by_word + features
+        by_state, by_word, by_ngram = query.split([width, width + _FACTS, _NGRAMS], -1)
         logits = torch.baddbmm(mask, by_state * width**-0.5, states.mT)
-        logits = torch.baddbmm(logits, torch.cat([by_word, by_fact], -1), words.mT)
+        logits = torch.baddbmm(logits, by_word, words.mT)
         endings = (batch.inputs, batch.bigrams, batch.trigrams)
         for bonus, ending, earlier in zip(by_ngram.split(1, -1), endings, ngrams, strict=True):
             same = ending.unsqueeze(2) == earlier.unsqueeze(1)

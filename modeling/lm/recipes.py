@@ -44,23 +44,14 @@ class Recipe:
     epochs: float = 60
     patience: int = 5  # evaluations without progress before stopping; 0 anneals instead
     pretraining_epochs: float = 0
-    pretraining_dropout: float = 0
     steps: int = 0  # pretraining ends in time to stay within this many updates
     lanes: int = 128  # rows of a batch, fewer on a small corpus
     window: int = 32  # tokens of a row, and the reach of backpropagation
     samples: int = 1024  # words in the training softmax; 0 is the exact one
-    learning_rate: float = 0.002
-    matrix_rate: float = 0  # Muon's rate for the hidden matrices; 0 leaves them to Adam
+    learning_rate: float = 0.003
+    beta2: float = 0.999
     weight_decay: float = 0
     clip: float = 5.0
-    # EXPERIMENT
-    joint: bool = True
-    read: bool = True
-    mlp: int = 0
-    context_weight: float = 1.0
-    decay_share: float = 0.8
-    scale: float = 0.05
-    locked: bool = True
 
 
 _PAPER = {
@@ -72,25 +63,36 @@ _PAPER = {
 
 _BEST = Recipe(
     network="pointer",
-    layers=1,
-    hidden=384,
+    layers=2,
+    hidden=256,
     embedding=256,
-    memory=512,
+    memory=384,
     g=400,
-    h=300,
-    dropout=0.2,
-    epochs=2,
+    h=230,
+    dropout=0.1,
+    epochs=1.5,
     patience=0,
-    pretraining_epochs=4,
-    pretraining_dropout=0.1,
-    steps=11_000,
+    pretraining_epochs=3,
+    steps=8_000,
     lanes=64,
-    learning_rate=0.003,
+    learning_rate=0.0025,
+    beta2=0.99,
     weight_decay=0.05,
     clip=1.0,
 )
-
-SMALL_CORPUS_TOKENS = 150_000
+_SMALL = replace(
+    _BEST,
+    layers=1,
+    hidden=64,
+    embedding=64,
+    memory=192,
+    h=120,
+    epochs=2,
+    pretraining_epochs=0,
+    samples=256,
+    learning_rate=0.006,
+)
+SMALL_CORPUS_TOKENS = 100_000
 
 
 def paper_recipe(model: str) -> Recipe:
@@ -100,11 +102,7 @@ def paper_recipe(model: str) -> Recipe:
 
 def best_recipe(corpus_tokens: int) -> Recipe:
     """One network for all four models, narrower where there is little text to fill it."""
-    if corpus_tokens < SMALL_CORPUS_TOKENS:
-        return replace(
-            _BEST, hidden=96, embedding=64, memory=256, h=150, pretraining_epochs=1, samples=256
-        )
-    return _BEST
+    return _SMALL if corpus_tokens < SMALL_CORPUS_TOKENS else _BEST
 
 
 def with_epochs(recipe: Recipe, epochs: int) -> Recipe:

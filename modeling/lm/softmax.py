@@ -1,5 +1,7 @@
 """From a network's prediction to the log-probability of each target: exact, or sampled."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -29,11 +31,13 @@ def exact_log_probs(
 ) -> Tensor:
     """With the full softmax. Only positions in the mask `wanted` get a meaningful value."""
     features, ids = prediction.features.flatten(0, 1), targets.flatten().long()
-    rows = torch.arange(len(ids), device=ids.device)
+    blocks: Sequence[Tensor | slice]
     if wanted is not None and ids.is_cpu:
-        rows = rows[wanted.flatten()]
+        blocks = wanted.flatten().nonzero().flatten().split(_CPU_ROWS)
+    else:
+        blocks = [slice(row, row + _DEVICE_ROWS) for row in range(0, len(ids), _DEVICE_ROWS)]
     own, total = (features.new_zeros(len(ids), dtype=torch.float32) for _ in range(2))
-    for block in rows.split(_CPU_ROWS if ids.is_cpu else _DEVICE_ROWS):
+    for block in blocks:
         logits = torch.nn.functional.linear(
             features[block], network.output_vectors, network.output_bias
         ).float()

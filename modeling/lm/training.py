@@ -16,7 +16,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
 from modeling.lm.batches import Stream
-from modeling.lm.devices import choose_device, reserved
+from modeling.lm.devices import choose_device, reserved, threads_for
 from modeling.lm.documents import Document, pretraining_documents, training_documents
 from modeling.lm.model import LanguageModel, perplexity
 from modeling.lm.recipes import SCORED_WORDS, Recipe, Task
@@ -27,8 +27,9 @@ from warehouse.errors import RpgError
 
 MIN_LANES = 4
 STEPS_PER_EPOCH = 300  # batches shrink until an epoch has about this many
+CPU_TOKENS_A_MINUTE = 1_000_000
 CURVE_POINTS = 10
-WARM_UP_SHARE = 0.03
+WARM_UP_SHARE, FALL_SHARE = 0.03, 0.8
 CLOCK_STEPS = 10
 REPORT_SECONDS = 15
 
@@ -82,7 +83,7 @@ class Trainer:
         self._main = model.stream(
             training_documents(task, recipe, texts), texts.lexicon, recipe.window
         )
-        self.lanes = _lanes(recipe, self._main)
+        self.lanes = _lanes(recipe, self._main, run.minutes)
         self._main_steps = math.ceil(recipe.epochs * self._main.steps(self.lanes))
         self._early, early_steps = self._pretraining(texts)
         self.planned_steps = self._main_steps + early_steps
@@ -123,7 +124,7 @@ class Trainer:
             self._epoch = stream, epoch, stream.shuffled(self.lanes, [self.run.seed, epoch])
         if row == 0:
             self.updater.forget()
-        dropout = recipe.pretraining_dropout if early else recipe.dropout
+        dropout = 0 if early else recipe.dropout
         self.updater.update(stream, self._epoch[2][row], dropout, self._pace())
         progress.step += 1
         progress.seconds = time.monotonic() - self._origin
@@ -205,7 +206,7 @@ class Trainer:
             return 1.0
         step, steps = self.progress.step, self.progress.steps
         rise = (step + 1) / min(WARM_UP_SHARE * steps, 30)
-        return min(1.0, rise, (steps - step) / (self.recipe.decay_share * steps))
+        return min(1.0, rise, (steps - step) / (FALL_SHARE * steps))
 
     def _fit_to_time(self, seconds: float) -> None:
         """Shorten the plan to what the time allows, so that a cut run still anneals."""
@@ -267,7 +268,7 @@ def train(
     task: Task, recipe: Recipe, texts: Texts, vectors: WordVectors, run: Run
 ) -> LanguageModel:
     """Train one model, resuming from `run.checkpoint` if it is there."""
-    with reserved(run.device) as device:
+    with reserved(run.device) as device, threads_for(recipe):
         trainer = Trainer(task, recipe, texts, vectors, replace(run, device=device))
         reported = time.monotonic()
         while not trainer.finished:
@@ -293,10 +294,20 @@ def _untrained(
     return model
 
 
-def _lanes(recipe: Recipe, stream: Stream) -> int:
-    """A power of two, so that a model and its control nearly always get the same batch."""
-    wanted = 2 ** round(math.log2(stream.tokens / recipe.window / STEPS_PER_EPOCH))
-    return int(min(recipe.lanes, max(MIN_LANES, wanted)))
+def _lanes(recipe: Recipe, stream: Stream, minutes: float | None) -> int:
+    """Fewer rows for little text or a short run, which gain most from many small steps.
+
+    A power of two, so that a model and its control nearly always get the same batch.
+    """
+    if recipe.patience:
+        wanted = stream.tokens / recipe.window / STEPS_PER_EPOCH
+    else:
+        # Unfiltered text is about four times the filtered.
+        tokens = stream.tokens * (recipe.epochs + 4 * recipe.pretraining_epochs)
+        if minutes and stream.device.type == "cpu":
+            tokens = min(tokens, minutes * CPU_TOKENS_A_MINUTE)
+        wanted = math.sqrt(tokens) / 50
+    return int(min(recipe.lanes, max(MIN_LANES, 2 ** round(math.log2(wanted)))))
 
 
 def _sample(documents: list[Document], tokens: int, seed: int) -> list[Document]:

@@ -18,8 +18,13 @@ class Updater:
 
     def __init__(self, model: LanguageModel, lanes: int, seed: int) -> None:
         self._network, recipe, device = model.network, model.recipe, model.device
-        self._recipe = recipe
-        self._optimiser = Optimiser(model.network, recipe)
+        self._optimiser = Optimiser(
+            model.network,
+            recipe.learning_rate,
+            decay=recipe.weight_decay,
+            clip=recipe.clip,
+            beta2=recipe.beta2,
+        )
         self._sampler = None
         if 0 < recipe.samples < len(model.vocabulary):
             self._sampler = SampledSoftmax(model.vocabulary, recipe.samples, device)
@@ -63,21 +68,21 @@ class Updater:
                 )
             else:
                 log_probs = exact_log_probs(self._network, prediction, batch.targets)
-        weights = batch.real * torch.where(batch.roles == 1, self._recipe.context_weight, 1.0)
-        loss = -(log_probs * weights).sum()
-        (loss / log_probs.numel()).backward()  # type: ignore[no-untyped-call]
+        loss = -(log_probs * batch.real).sum()
+        (loss / log_probs.numel()).backward()
         self._optimiser.update()
         self.totals += torch.stack([loss.detach(), batch.real.sum()])
 
     def _capture(self, stream: Stream, noise: Noise) -> torch.cuda.CUDAGraph:
         """cuDNN and cuBLAS must have run before a capture; those runs are then undone."""
         saved = [tensor.clone() for tensor in self.tensors]
-        aside = torch.cuda.Stream()  # type: ignore[no-untyped-call]
-        aside.wait_stream(torch.cuda.current_stream())
+        current = torch.cuda.current_stream()
+        aside = torch.cuda.Stream() if current == torch.cuda.default_stream() else current
+        aside.wait_stream(current)
         with torch.cuda.stream(aside):
             for _ in range(_WARM_UP_RUNS):
                 self._run(stream, noise)
-        torch.cuda.current_stream().wait_stream(aside)
+        current.wait_stream(aside)
         graph = torch.cuda.CUDAGraph()
         graph.register_generator_state(self.generator)
         with torch.cuda.graph(graph, stream=aside):
