@@ -25,7 +25,7 @@ from modeling.interest.tokens import Tokens, tokenise
 
 EMBEDDING, FIRST, SECOND = 56, 128, 48
 TAGGED_SENTENCES = 24_000
-PASSES = 5
+PASSES = 6
 BATCH = 2048
 UNKNOWN = -100
 

@@ -18,8 +18,7 @@ from benchmarks.interest.statistics import (
     print_row,
     spearman,
 )
-from modeling.interest.meaning import Meaning
-from modeling.interest.measures import Measured
+from modeling.interest.measures import Measures
 from modeling.interest.reading import read
 from modeling.interest.score import PARTS, Part, combine, parts_of
 
@@ -40,12 +39,12 @@ class Rated:
     def load(cls, name: str, weight: float) -> "Rated":
         table = rated_stories(name)
         stories = read([[text] for text in table["text"]])
-        features = pl.DataFrame([Measured(Meaning.of(story)).features for story in stories])
+        features = pl.DataFrame(Measures(stories).features)
         fold = (pl.col("prompt_id").rank("dense") % FOLDS).alias("fold")
         return cls(table.with_columns(fold, *features), weight)
 
     def scores(self, parts: dict[str, Part]) -> Array:
-        return np.array([combine(parts_of(row, parts)) for row in self.table.iter_rows(named=True)])
+        return combine(parts_of({column.name: column.to_numpy() for column in self.table}, parts))
 
 
 def fit(sets: Sequence[Rated]) -> dict[str, Part]:
@@ -58,7 +57,7 @@ def fit(sets: Sequence[Rated]) -> dict[str, Part]:
     }
     designs, targets = [np.sqrt(RIDGE) * np.eye(len(floors))], [np.zeros(len(floors))]
     for rated in sets:
-        design = np.array([list(map(scales[n].standardised, rated.table[n])) for n in floors]).T
+        design = np.array([scales[n].standardised(rated.table[n].to_numpy()) for n in floors]).T
         rating = rated.table["rating"].to_numpy()
         designs.append(np.sqrt(rated.weight) * (design - design.mean(axis=0)))
         targets.append(np.sqrt(rated.weight) * (rating - rating.mean()) / rating.std())

@@ -1,10 +1,10 @@
-"""Measures that have a value at each word or sentence. NaN marks a place without one."""
+"""Measures that have a value at each word or sentence of a batch. NaN marks a place without one."""
 
 import numpy as np
 
-from modeling.interest.meaning import Meaning, incidence
-from modeling.interest.reading import Story
-from modeling.vectors.table import Floats, Ints, unit
+from modeling.interest.meaning import Meaning, rarity, sums
+from modeling.interest.reading import Stories, first_uses, means, runs
+from modeling.vectors.table import Floats, Ints, dots, unit
 
 RECENT_SENTENCES = 5
 CONTEXT_WEIGHTS = (3, 2, 1)  # of the last sentence, the one before it, and so on
@@ -14,74 +14,70 @@ PRODUCTIVITY_WINDOW = 20
 
 def unexpectedness(meaning: Meaning) -> Floats:
     """Each sentence's cosine distance from the story so far and the last few sentences, equally."""
-    curve = np.full(len(meaning.sentences), np.nan, np.float32)
     worded = np.flatnonzero(meaning.sentences.any(axis=1))
     vectors = unit(meaning.sentences[worded])
-    so_far = np.cumsum(vectors[:-1], axis=0)
-    recent = so_far.copy()
-    recent[RECENT_SENTENCES:] -= so_far[:-RECENT_SENTENCES]
-    expected = unit(unit(so_far) + unit(recent))
-    curve[worded[1:]] = np.maximum(1 - np.einsum("ij,ij->i", vectors[1:], expected), 0)
+    so_far = np.zeros_like(vectors)
+    story = meaning.stories.story[worded]
+    for run in runs(story, meaning.stories.count):
+        vectors[run][:-1].cumsum(axis=0, out=so_far[run][1:])
+    place = np.arange(len(story))
+    start = np.searchsorted(story, story)
+    recent = so_far - so_far[np.maximum(place - RECENT_SENTENCES, start)]
+    distance = np.maximum(1 - dots(vectors, unit(unit(so_far) + unit(recent))), 0)
+    curve = np.full(len(meaning.sentences), np.nan, np.float32)
+    curve[worded] = np.where(place > start, distance, np.nan)
     return curve
 
 
-def peaks(curve: Floats, meaning: Meaning, count: int) -> list[int]:
-    """The highest local maxima above the curve's mean, highest first."""
+def peaks(curve: Floats, meaning: Meaning) -> Ints:
+    """The local maxima that are above their story's mean: by story, and then highest first."""
     # One keyword alone is nearly always far from its context.
-    places = np.flatnonzero(~np.isnan(curve) & (np.diff(meaning.holds.indptr) > 1))
-    if not len(places):
-        return []
-    values = curve[places]
-    around = np.pad(values, 1, constant_values=-1)
-    top = (values > around[:-2]) & (values >= around[2:]) & (values > np.nanmean(curve) + 1e-4)
-    return [int(place) for place in places[top][np.argsort(-values[top], kind="stable")[:count]]]
+    keywords = np.bincount(meaning.keywords.sentence, minlength=len(curve))
+    places = np.flatnonzero(~np.isnan(curve) & (keywords > 1))
+    values, story = curve[places], meaning.stories.story[places]
+    top = values > means(curve, meaning.stories.story, meaning.stories.count)[story] + 1e-4
+    apart = story[1:] != story[:-1]
+    top[1:] &= apart | (values[1:] > values[:-1])
+    top[:-1] &= apart | (values[:-1] >= values[1:])
+    return places[top][np.lexsort((-values[top], story[top]))]
 
 
 def contextuality(meaning: Meaning) -> Floats:
     """How much more each sentence is like the three before it than like the story's others."""
-    story = meaning.story
+    stories = meaning.stories
     # Names and pronouns count here: they are much of what ties a sentence to the last.
-    rank = np.where(story.rank < 0, np.inf, story.rank + 1).astype(np.float32)
-    weighted = meaning.sharp / (1 + CONTEXT_HALF_WEIGHT_RANK / rank)[:, None]
-    sums = incidence(story, story.words) @ weighted
-    worded = np.flatnonzero(sums.any(axis=1))
-    curve = np.full(len(sums), np.nan, np.float32)
-    if len(worded) < 3:
-        return curve
-    vectors = unit(sums[worded])
-    usual = (vectors @ vectors.sum(axis=0) - 1) / (len(vectors) - 1)
-    gain, weights = np.zeros(len(vectors)), np.zeros(len(vectors))
+    words = stories.words[first_uses(stories.words.sentence, stories.words.term)[0]]
+    weights = rarity(stories, CONTEXT_HALF_WEIGHT_RANK)[words.term]
+    summed = sums(meaning.sharp, words.term, words.sentence, len(stories.sentences), weights)
+    worded = np.flatnonzero(summed.any(axis=1))
+    vectors, story = unit(summed[worded]), stories.story[worded]
+    size = np.bincount(story)[story]
+    whole = sums(vectors, np.arange(len(story)), story, stories.count)
+    usual = (dots(vectors, whole[story]) - 1) / np.maximum(size - 1, 1)
+    gain, total = np.zeros(len(story)), np.zeros(len(story))
     for back, weight in enumerate(CONTEXT_WEIGHTS, 1):
-        cosines = np.einsum("ij,ij->i", vectors[back:], vectors[:-back])
-        gain[back:] += weight * (cosines - (usual[back:] + usual[:-back]) / 2)
-        weights[back:] += weight
-    curve[worded[1:]] = gain[1:] / weights[1:]
+        counted = weight * (story[back:] == story[:-back])
+        cosines = dots(vectors[back:], vectors[:-back])
+        gain[back:] += counted * (cosines - (usual[back:] + usual[:-back]) / 2)
+        total[back:] += counted
+    curve = np.full(len(summed), np.nan, np.float32)
+    curve[worded] = gain / np.where((total > 0) & (size >= 3), total, np.nan)
     return curve
 
 
-def grammaticality(story: Story) -> Floats:
+def grammaticality(stories: Stories) -> Floats:
     """For each word, the chance that it is no part of an error."""
-    return 1 - story.words.error
+    return 1 - stories.words.error
 
 
-def productivity(story: Story) -> Floats:
+def productivity(stories: Stories) -> Floats:
     """For each word, the share of the 20-word windows over it in which it is new.
 
     Its mean is the moving-average type-token ratio.
     """
-    gaps = since_last(story.words.term, PRODUCTIVITY_WINDOW)
-    return (gaps / PRODUCTIVITY_WINDOW).astype(np.float32)
-
-
-def since_last(values: Ints, most: int) -> Ints:
-    """How many places back each value last stood, or `most` if that is nearer."""
-    order = np.argsort(values, kind="stable")
-    again = np.flatnonzero(values[order][1:] == values[order][:-1])
-    gaps = np.full(len(values), most)
-    gaps[order[again + 1]] = np.minimum(order[again + 1] - order[again], most)
-    return gaps
-
-
-def mean(curve: Floats) -> float | None:
-    known = curve[~np.isnan(curve)]
-    return float(known.mean(dtype=np.float64)) if len(known) else None
+    words = stories.words
+    gaps = np.full(len(words), PRODUCTIVITY_WINDOW, np.float32)
+    keys = words.term * stories.count + words.story
+    for back in range(PRODUCTIVITY_WINDOW - 1, 0, -1):
+        gaps[back:][keys[back:] == keys[:-back]] = back
+    return gaps / PRODUCTIVITY_WINDOW

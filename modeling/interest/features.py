@@ -1,59 +1,67 @@
-"""The figures that `score` is made from. Nothing here is learned from a user's corpus."""
+"""The parts of `score` that need no vectors, each with one figure a story."""
 
 import numpy as np
 
-from modeling.interest.curves import productivity, since_last
-from modeling.interest.reading import Story
+from modeling.interest.reading import Figures, Stories, first_uses, means
+from modeling.interest.vocabulary import PERSONS
 from modeling.vectors.table import Ints
 
 PASSAGE_WORDS = 900  # longer stories are measured in even passages, so that length cancels out
 FULL_VOCABULARY = 100  # keywords; three times as many reach 95% of what length can give
 REPEAT_WORDS = 5
-_PERSONS = ("i me my", "he him his", "she her", "you your", "we us our", "they them their")
 
 
-def wording(story: Story) -> dict[str, float]:
-    """The features that need no vectors, for a story that has words."""
-    words, keywords = story.words, story.keywords
-    count = -(-len(words) // PASSAGE_WORDS)
-    lengths = np.bincount(words.sentence)
-    passage_of = (np.cumsum(lengths) - lengths) * count // len(words)
-
-    terms = len(story.terms)
-    used = np.unique(passage_of[keywords.sentence] * terms + keywords.term) % terms
-    ranks = story.rank[used][story.rank[used] >= 0]
-    distinct = np.count_nonzero(story.rank[np.unique(used)] >= 0)
+def wording(stories: Stories) -> dict[str, Figures]:
+    words, count, rank = stories.words, stories.count, stories.vocabulary.rank
+    lengths = np.bincount(words.sentence, minlength=len(stories.sentences))
+    passage, passage_story = _passages(stories, lengths)
+    keywords = stories.keywords[rank[stories.keywords.term] >= 0]
+    in_story = keywords[first_uses(keywords.story, keywords.term)[0]]
+    in_passage = keywords[first_uses(passage[keywords.sentence], keywords.term)[0]]
+    sizes, story = np.log(lengths[lengths > 0]), stories.story[lengths > 0]
+    spread = means((sizes - means(sizes, story, count)[story]) ** 2, story, count)
     return {
-        "vocabulary": float(1 - np.exp(-distinct / FULL_VOCABULARY)),
-        "productivity": float(productivity(story).mean()),
-        "specificity": float(np.log1p(ranks).mean()) if len(ranks) else 0.0,
-        "viewpoint": _viewpoint(story, passage_of[words.sentence], count),
-        "steadiness": -float(np.log(lengths[lengths > 0]).std()),
-        "polish": -float(np.log(words.error + 1e-3).mean()),
+        "vocabulary": 1 - np.exp(-np.bincount(in_story.story, minlength=count) / FULL_VOCABULARY),
+        "specificity": np.nan_to_num(
+            means(np.log1p(rank[in_passage.term]), in_passage.story, count)
+        ),
+        "viewpoint": means(_one_person(stories, passage, len(passage_story)), passage_story, count),
+        "steadiness": -np.sqrt(spread),
+        "polish": -means(np.log(words.error + 1e-3), words.story, count),
+        "originality": originality(stories),
     }
 
 
-def _viewpoint(story: Story, passage: Ints, passages: int) -> float:
-    """The chance that two of a passage's pronouns are of the same person."""
-    person = np.full(len(story.terms), -1)
-    for index, pronouns in enumerate(_PERSONS):
-        for pronoun in pronouns.split():
-            place = np.searchsorted(story.terms, pronoun)
-            if place < len(story.terms) and story.terms[place] == pronoun:
-                person[place] = index
-    said = person[story.words.term]
-    cells = (passage * len(_PERSONS) + said)[said >= 0]
-    uses = np.bincount(cells, minlength=passages * len(_PERSONS)).reshape(passages, -1) + 0.6
-    return float(((uses / uses.sum(axis=1, keepdims=True)) ** 2).sum(axis=1).mean())
+def _passages(stories: Stories, sentence_lengths: Ints) -> tuple[Ints, Ints]:
+    """The passage of each sentence, and the story of each passage."""
+    lengths, story = np.maximum(stories.lengths, 1), stories.story
+    passages = -(-lengths // PASSAGE_WORDS)
+    offset = _starts(sentence_lengths) - _starts(stories.lengths)[story]
+    within = np.minimum(offset * passages[story] // lengths[story], passages[story] - 1)
+    return _starts(passages)[story] + within, np.repeat(np.arange(stories.count), passages)
 
 
-def originality(story: Story) -> float:
+def _starts(lengths: Ints) -> Ints:
+    return np.cumsum(lengths) - lengths
+
+
+def _one_person(stories: Stories, passage: Ints, passages: int) -> Figures:
+    """For each passage, the chance that two of its pronouns are of the same person."""
+    person = stories.vocabulary.person[stories.words.term]
+    cells = (passage[stories.words.sentence] * len(PERSONS) + person)[person >= 0]
+    uses = np.bincount(cells, minlength=passages * len(PERSONS)).reshape(-1, len(PERSONS)) + 0.6
+    return np.asarray(((uses / uses.sum(axis=1, keepdims=True)) ** 2).sum(axis=1))
+
+
+def originality(stories: Stories) -> Figures:
     """The share of the words that are not part of a run of five that came before."""
-    terms = story.words.term
-    if len(terms) <= REPEAT_WORDS:
-        return 1.0
-    runs = np.zeros(len(terms) - REPEAT_WORDS + 1, np.int64)
+    words = stories.words
+    starts = max(len(words) - REPEAT_WORDS + 1, 0)
+    hashes = words.story[:starts].copy()
     for offset in range(REPEAT_WORDS):
-        runs = runs * 1_000_003 + terms[offset : offset + len(runs)]
-    repeated = since_last(runs, len(runs)) < len(runs)
-    return 1 - float(np.mean(np.convolve(repeated, np.ones(REPEAT_WORDS)) > 0))
+        hashes = hashes * 6_364_136_223_846_793_005 + words.term[offset : offset + starts]
+    inside = np.flatnonzero(words.story[:starts] == words.story[REPEAT_WORDS - 1 :])
+    again = np.delete(inside, np.unique(hashes[inside], return_index=True)[1])
+    new = np.ones(len(words), bool)
+    new[again[:, None] + np.arange(REPEAT_WORDS)] = False
+    return means(new, words.story, stories.count)

@@ -1,11 +1,13 @@
 """Find the set-up and its pay-off: two distant sentences, like each other and unlike the rest."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from modeling.interest.meaning import Meaning
-from modeling.vectors.table import Floats
+from modeling.interest.reading import runs
+from modeling.vectors.table import Floats, dots
 
 FEW_WORDS = 1.5  # added to a sentence's squared length, so that one shared word proves little
 ELSEWHERE = 0.45  # how much each sentence's best likeness to any third one counts against
@@ -19,58 +21,71 @@ _FULL_STRENGTH = 0.25
 @dataclass(frozen=True)
 class Link:
     strength: float  # from 0 to 1
-    setup: int  # sentences, from 0
+    setup: int  # sentences of the batch
     payoff: int
     setup_words: list[str]
     payoff_words: list[str]
 
 
-def strongest_link(meaning: Meaning) -> Link | None:
-    """The best pair, or None if no two distant sentences are more alike than chance."""
-    count = len(meaning.sentences)
-    best = (0.0, 0, 0)
-    for start in range(0, max(count - HORIZON, 1), HORIZON):
-        scores = _pair_scores(meaning, slice(start, start + 2 * HORIZON), min(count / 2, FAR))
-        if scores.size and scores.max() > best[0]:
-            setup, payoff = divmod(int(scores.argmax()), len(scores))
-            best = (float(scores.max()), start + setup, start + payoff)
-    score, setup, payoff = best
-    if score <= 0:
-        return None
-    strength = float(np.tanh(score / _FULL_STRENGTH))
-    return Link(strength, setup, payoff, *_linked_words(meaning, setup, payoff))
+def strongest_links(meaning: Meaning) -> list[Link | None]:
+    """Each story's best pair, or None if no two distant sentences stand out together."""
+    search = _Search(meaning)
+    return [search.strongest(run.start, run.stop) for run in meaning.stories.sentences_of]
 
 
-def _pair_scores(meaning: Meaning, window: slice, far: float) -> Floats:
-    vectors = meaning.sentences[window]
-    count = len(vectors)
-    if count < 3:
-        return np.zeros((0, 0), np.float32)
-    vectors = vectors / np.sqrt((vectors**2).sum(axis=1, keepdims=True) + FEW_WORDS)
-    place = np.arange(count, dtype=np.float32)
-    distance = place - place[:, None]
+class _Search:
+    def __init__(self, meaning: Meaning) -> None:
+        self.meaning = meaning
+        vectors = meaning.sentences
+        self.vectors = vectors / np.sqrt(dots(vectors, vectors) + np.float32(FEW_WORDS))[:, None]
+        self.keywords_of = runs(meaning.keywords.sentence, len(vectors))
+
+    def strongest(self, start: int, stop: int) -> Link | None:
+        if stop - start < 3:
+            return None
+        far = min((stop - start) / 2, FAR)
+        best, pair = 0.0, (0, 0)
+        for first in range(start, max(stop - HORIZON, start + 1), HORIZON):
+            size = min(2 * HORIZON, stop - first)
+            scores = _standing_out(self.vectors[first : first + size], far).ravel()
+            found = (scores > best).nonzero()[0]
+            # Repetition only lowers a score, so few pairs have to be looked at for it.
+            for place in found[(-scores[found]).argsort(kind="stable")[: 2 * HORIZON]].tolist():
+                if scores[place] <= best:
+                    break
+                setup, payoff = first + place // size, first + place % size
+                reach = min((payoff - setup) / far, 1) ** 2
+                score = float(scores[place]) - reach * self._repetition(setup, payoff)
+                if score > best:
+                    best, pair = score, (setup, payoff)
+        if not best:
+            return None
+        return Link(math.tanh(best / _FULL_STRENGTH), *pair, *self._linked_words(*pair))
+
+    def _repetition(self, setup: int, payoff: int) -> float:
+        terms = self.meaning.keywords.term
+        first, second = (set(terms[self.keywords_of[s]].tolist()) for s in (setup, payoff))
+        return REPETITION * len(first & second) / len(first | second)
+
+    def _linked_words(self, setup: int, payoff: int) -> tuple[list[str], list[str]]:
+        meaning = self.meaning
+        first, second = (meaning.keywords.term[self.keywords_of[s]] for s in (setup, payoff))
+        cosines = meaning.sharp[first] @ meaning.sharp[second].T
+        linked = cosines >= min(LINKED_WORDS, cosines.max())
+        terms = meaning.stories.vocabulary.terms
+        return terms[first[linked.any(axis=1)]].tolist(), terms[second[linked.any(axis=0)]].tolist()
+
+
+def _standing_out(vectors: Floats, far: float) -> Floats:
+    """[set-up, pay-off]: their likeness, less that of each to its nearest third sentence."""
+    rows = np.arange(len(vectors))
+    distance = (rows - rows[:, None]).astype(np.float32)
     # A sentence's neighbours belong to its own passage, and say nothing against it.
-    likeness = (vectors @ vectors.T) * (np.abs(distance) > 1)
-
-    rows, nearest = np.arange(count), likeness.argmax(axis=1)
-    elsewhere = np.repeat(likeness[rows, nearest][:, None], count, axis=1)
-    others = likeness.copy()
-    others[rows, nearest] = 0
-    elsewhere[rows, nearest] = others.max(axis=1)
-
-    holds = meaning.holds[window]
-    shared = (holds @ holds.T).toarray()
-    sizes = shared.diagonal()
-    overlap = shared / np.maximum(sizes + sizes[:, None] - shared, 1)
-
-    scores = likeness - ELSEWHERE * (elsewhere + elsewhere.T) - REPETITION * overlap
-    return np.asarray(scores * np.clip(distance / far, 0, 1) ** 2, np.float32)
-
-
-def _linked_words(meaning: Meaning, setup: int, payoff: int) -> tuple[list[str], list[str]]:
-    keywords = meaning.keywords
-    first, second = (np.unique(keywords.term[keywords.sentence == s]) for s in (setup, payoff))
-    cosines = meaning.sharp[first] @ meaning.sharp[second].T
-    linked = cosines >= min(LINKED_WORDS, cosines.max())
-    terms = meaning.story.terms
-    return terms[first[linked.any(axis=1)]].tolist(), terms[second[linked.any(axis=0)]].tolist()
+    likeness = (vectors @ vectors.T) * (abs(distance) > 1)
+    nearest = likeness.argmax(axis=1)
+    highest = likeness[rows, nearest]
+    likeness[rows, nearest] = 0
+    own_share = 0.5 * likeness - ELSEWHERE * highest[:, None]
+    own_share[rows, nearest] = 0.5 * highest - ELSEWHERE * likeness.max(axis=1)
+    reach = np.minimum(np.maximum(distance, 0) / np.float32(far), 1)
+    return np.asarray((own_share + own_share.T) * reach * reach)

@@ -1,163 +1,80 @@
-"""All the measures of one story, as the record that commands print and tables store."""
+"""The measures of a batch of stories, each worked out when it is first asked for."""
 
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-import polars as pl
 
 from modeling.interest import curves
-from modeling.interest.clusters import Cluster, find_clusters, foreshadowing_cluster
-from modeling.interest.features import originality, wording
-from modeling.interest.foreshadowing import Link, strongest_link
+from modeling.interest.features import wording
+from modeling.interest.foreshadowing import Link, strongest_links
 from modeling.interest.meaning import Meaning
-from modeling.interest.reading import Story
+from modeling.interest.reading import Figures, Stories, means
 from modeling.interest.score import combine, parts_of
-from modeling.interest.settings import InterestSettings
-from modeling.interest.tagger import Tag
 from modeling.vectors.table import Floats, WordVectors
-
-Record = dict[str, Any]
 
 MIN_WORDS = 3
 MIN_ENGLISH = 0.5  # English prose has 0.7 or more, even when thick with invented names
-DECIMALS = 4
-FIGURES = (
-    "score",
-    "foreshadowing",
-    "unexpectedness",
-    "paper_foreshadowing",
-    "grammaticality",
-    "productivity",
-    "contextuality",
-    "temporal_ordering",
-)
-_WHY_NULL = {
-    "foreshadowing": "it takes at least 3 sentences",
-    "paper_foreshadowing": "it takes at least 3 sentences",
-    "unexpectedness": "it takes at least 2 sentences with a keyword that has a vector",
-    "contextuality": "it takes at least 3 sentences with a word that has a vector",
-}
 
 
-def why_unscorable(story: Story) -> str | None:
-    if not len(story.words):
-        return "the text has no words"
-    if story.familiar[story.words.term].mean() < MIN_ENGLISH:
-        return "the text does not look like English"
-    if len(story.words) < MIN_WORDS:
-        return f"the text has fewer than {MIN_WORDS} words"
-    return None
+class Measures:
+    """In the default vectors, unless others are given."""
 
-
-@dataclass(frozen=True, eq=False)
-class Measured:
-    """The measures of a story in one set of vectors, each worked out when first asked for."""
-
-    meaning: Meaning
+    def __init__(self, stories: Stories, vectors: WordVectors | None = None) -> None:
+        self.stories = stories
+        self.meaning = Meaning.of(stories, vectors)
+        self._default_vectors = vectors is None
 
     @cached_property
-    def link(self) -> Link | None:
-        return strongest_link(self.meaning)
+    def links(self) -> list[Link | None]:
+        return strongest_links(self.meaning)
 
     @cached_property
-    def unexpectedness(self) -> Floats:
-        return curves.unexpectedness(self.meaning)
-
-    @cached_property
-    def contextuality(self) -> Floats:
-        return curves.contextuality(self.meaning)
-
-    @cached_property
-    def features(self) -> dict[str, float | None]:
-        story = self.meaning.story
+    def sentence_curves(self) -> dict[str, Floats]:
         return {
-            **wording(story),
-            "foreshadowing": self.link.strength if self.link else 0.0,
-            "unexpectedness": curves.mean(self.unexpectedness),
-            "contextuality": curves.mean(self.contextuality),
-            "grammaticality": curves.mean(curves.grammaticality(story)),
-            "originality": originality(story),
+            "unexpectedness": curves.unexpectedness(self.meaning),
+            "contextuality": curves.contextuality(self.meaning),
         }
 
+    @cached_property
+    def word_curves(self) -> dict[str, Floats]:
+        return {
+            "grammaticality": curves.grammaticality(self.stories),
+            "productivity": curves.productivity(self.stories),
+        }
 
-def score_of(story: Story) -> float | None:
-    """`score` alone, which is quicker than `measure`."""
-    if why_unscorable(story):
-        return None
-    return combine(parts_of(Measured(Meaning.of(story)).features))
+    @cached_property
+    def features(self) -> dict[str, Figures]:
+        """One figure a story."""
+        stories, count = self.stories, self.stories.count
+        return {
+            **wording(stories),
+            **{n: means(c, stories.story, count) for n, c in self.sentence_curves.items()},
+            **{n: means(c, stories.words.story, count) for n, c in self.word_curves.items()},
+            "foreshadowing": np.array([link.strength if link else 0.0 for link in self.links]),
+        }
 
+    @cached_property
+    def parts(self) -> dict[str, Figures]:
+        """Always in the default vectors, for which alone the weights hold."""
+        return parts_of(self.features) if self._default_vectors else Measures(self.stories).parts
 
-def measure(
-    story: Story, settings: InterestSettings, vectors: WordVectors | None = None
-) -> tuple[Record, Measured | None]:
-    """The story's record, but for `temporal_ordering`, which takes a corpus."""
-    record: Record = dict.fromkeys(FIGURES) | {
-        "reason": why_unscorable(story),
-        "reasons": [],
-        "words": len(story.words),
-        "sentences": len(story.sentences),
-        "parts": None,
-        "setup": None,
-        "payoff": None,
-        "foreshadowing_cluster": {"words": [], "sentences": [], "cosine": None},
-        **{name: [] for name in ("peaks", "curve", "keywords", "clusters", "events")},
-    }
-    if record["reason"]:
-        return record, None
-    # The score's weights hold for the default vectors alone.
-    standard = Measured(Meaning.of(story))
-    chosen = standard if vectors is None else Measured(Meaning.of(story, vectors))
-    parts = parts_of(standard.features)
-    clusters = find_clusters(chosen.meaning, settings)
-    odd = foreshadowing_cluster(clusters)
-    figures = chosen.features | {
-        "score": combine(parts),
-        "paper_foreshadowing": 1 - odd.cosine if odd else 0.0,
-    }
-    if len(story.sentences) < 3:
-        figures["foreshadowing"] = figures["paper_foreshadowing"] = None
-    keywords = story.keywords
-    first_uses = np.sort(np.unique(keywords.term, return_index=True)[1])
-    curve = chosen.unexpectedness
-    record |= {name: rounded(figures.get(name)) for name in FIGURES} | {
-        "reasons": [f"{name}: {why}" for name, why in _WHY_NULL.items() if figures[name] is None],
-        "parts": {name: rounded(value) for name, value in parts.items()},
-        "peaks": [
-            _sentence(story, place) | {"value": rounded(curve[place])}
-            for place in curves.peaks(curve, chosen.meaning, settings.peaks)
-        ],
-        "curve": pl.Series(curve.astype(np.float64).round(DECIMALS), nan_to_null=True).to_list(),
-        "keywords": story.terms[keywords.term[first_uses]].tolist(),
-        "clusters": [_cluster(cluster) for cluster in clusters],
-        "events": events(story),
-    }
-    if odd:
-        record["foreshadowing_cluster"] = _cluster(odd)
-    if link := chosen.link:
-        record["setup"] = _sentence(story, link.setup) | {"words": link.setup_words}
-        record["payoff"] = _sentence(story, link.payoff) | {"words": link.payoff_words}
-    return record, chosen
+    @cached_property
+    def scores(self) -> Figures:
+        return np.where([bool(reason) for reason in self.reasons], np.nan, combine(self.parts))
+
+    @cached_property
+    def reasons(self) -> list[str | None]:
+        """For each story, why it cannot be measured, if so."""
+        stories, words = self.stories, self.stories.words
+        english = means(stories.vocabulary.familiar[words.term], words.story, stories.count)
+        return list(map(_why_unscorable, stories.lengths.tolist(), english.tolist()))
 
 
-def events(story: Story) -> list[str]:
-    """The roots of the story's main verbs, in order."""
-    keywords = story.keywords
-    return list(story.terms[keywords.term[keywords.tag == Tag.VERB]])
-
-
-def rounded(value: float | None) -> float | None:
-    return None if value is None else round(float(value), DECIMALS) + 0.0
-
-
-def _sentence(story: Story, place: int) -> Record:
-    return {"sentence": place + 1, "text": story.sentences[place]}
-
-
-def _cluster(cluster: Cluster) -> Record:
-    return {
-        "words": cluster.words,
-        "sentences": cluster.sentences,
-        "cosine": rounded(cluster.cosine),
-    }
+def _why_unscorable(words: int, english: float) -> str | None:
+    if not words:
+        return "the text has no words"
+    if english < MIN_ENGLISH:
+        return "the text does not look like English"
+    if words < MIN_WORDS:
+        return f"the text has fewer than {MIN_WORDS} words"
+    return None

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from modeling.interest.measures import Record
+from modeling.interest.records import Record
 from modeling.vectors.table import Floats, WordVectors, unit
 from warehouse.errors import InputError
 from warehouse.files import replacing

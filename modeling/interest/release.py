@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from modeling.interest.ordering import EventOrder
 from modeling.interest.scoring import Scorer, batches, temporal_ordering
-from modeling.interest.tables import POSTS, STORIES, name_posts, post_rows
+from modeling.interest.tables import POSTS, STORIES, post_table, story_table
 
 STORIES_FILE = "stories.parquet"
 POSTS_FILE = "posts.parquet"
@@ -74,19 +74,19 @@ def score_batch(release: Path, stories: pl.DataFrame, scorer: Scorer, output: Pa
     posts = pl.scan_parquet(_parts(release / POSTS_FILE), glob=False).filter(wanted)
     found = {story_id: (post_ids, texts) for story_id, post_ids, texts in _by_story(posts)}
     told = [found.get(story_id, ([], [])) for story_id in ids]
-    records, rows = [], [pl.DataFrame(schema=POSTS)]
-    results = scorer.measure([texts for _, texts in told])
-    for story, (post_ids, _), (record, measured) in zip(
-        stories.iter_rows(named=True), told, results, strict=True
-    ):
-        name_posts(record, measured, post_ids)
+    records, measures = scorer.measure([texts for _, texts in told])
+    rows = []
+    for record, story, (post_ids, _) in zip(records, stories.to_dicts(), told, strict=True):
+        record |= {"story_id": story["story_id"], "digest": story["digest"]}
         if not post_ids:
             record["reason"] = "the story has no in-character posts"
-        records.append(record | {"story_id": story["story_id"], "digest": story["digest"]})
-        rows.append(post_rows(story["story_id"], post_ids, measured))
+        rows += [(post_id, story["story_id"], record["reason"]) for post_id in post_ids]
+    listed = pl.DataFrame(
+        rows, dict.fromkeys(("post_id", "story_id", "reason"), pl.String), orient="row"
+    )
     output.mkdir(exist_ok=True)
-    pl.from_dicts(records, STORIES).write_parquet(output / STORIES_FILE, compression="lz4")
-    pl.concat(rows, rechunk=True).write_parquet(output / POSTS_FILE, compression="lz4")
+    story_table(records, measures, listed["post_id"]).write_parquet(output / STORIES_FILE)
+    post_table(listed, measures).write_parquet(output / POSTS_FILE)
 
 
 def _parts(table: Path) -> list[Path]:

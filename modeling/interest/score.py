@@ -1,8 +1,11 @@
 """One score from 0 to 1, and its parts. benchmarks/interest/ratings.py fits the weights."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+
+import numpy as np
+
+from modeling.interest.reading import Figures
 
 LIMIT = 2.5  # standard deviations: no part can be pushed further by stuffing a story
 FACTORS = ("fluency", "originality")
@@ -17,10 +20,9 @@ class Part:
     spread: float
     weight: float
 
-    def standardised(self, value: float | None) -> float:
-        if value is None:
-            return 0.0
-        return max(-LIMIT, min(LIMIT, (value - self.centre) / self.spread))
+    def standardised(self, values: Figures) -> Figures:
+        """A story that lacks the feature counts as average."""
+        return np.nan_to_num(np.clip((values - self.centre) / self.spread, -LIMIT, LIMIT))
 
 
 PARTS = {
@@ -37,19 +39,15 @@ PARTS = {
 
 
 def parts_of(
-    features: Mapping[str, float | None], parts: Mapping[str, Part] = PARTS
-) -> dict[str, float]:
+    features: Mapping[str, Figures], parts: Mapping[str, Part] = PARTS
+) -> dict[str, Figures]:
     """What each feature adds, and the two factors that cut down gibberish and repetition."""
     added = {name: part.weight * part.standardised(features[name]) for name, part in parts.items()}
-    errors = 1 - (features["grammaticality"] or 0)
-    factors = {
-        "fluency": 1 / (1 + (errors / GIBBERISH) ** 6),
-        "originality": features["originality"] or 0,
-    }
-    return added | factors
+    fluency = 1 / (1 + ((1 - features["grammaticality"]) / GIBBERISH) ** 6)
+    return added | {"fluency": fluency, "originality": features["originality"]}
 
 
-def combine(parts: Mapping[str, float]) -> float:
+def combine(parts: Mapping[str, Figures]) -> Figures:
     """logistic(sum of the added parts) x fluency x originality."""
-    total = sum(value for name, value in parts.items() if name not in FACTORS)
-    return parts["fluency"] * parts["originality"] / (1 + math.exp(-total))
+    total = np.sum([values for name, values in parts.items() if name not in FACTORS], axis=0)
+    return np.asarray(parts["fluency"] * parts["originality"] / (1 + np.exp(-total)))

@@ -1,19 +1,20 @@
 """Score stories. The command, the asset and Python callers all come through here."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from modeling.interest.measures import Measured, Record, measure, rounded
+from modeling.interest.measures import Measures
 from modeling.interest.ordering import EventOrder, load_order
 from modeling.interest.reading import read
+from modeling.interest.records import DECIMALS, Record, records
 from modeling.interest.settings import InterestSettings
 from modeling.vectors.sources import Source
 
 BATCH_CHARACTERS = 1_000_000
-MAX_CHARACTERS = 50_000_000  # fifteen times War and Peace
+MAX_CHARACTERS = 20_000_000  # six times War and Peace
 
 
 @dataclass(frozen=True)
@@ -36,27 +37,27 @@ class Scorer:
             raise TypeError("score takes a list of texts; for one text, use score_story")
         stories = [[text or ""] for text in texts]
         order = load_order(Path(self.event_order).resolve()) if self.event_order else None
-        records = []
+        found = []
         for batch in batches([len(story[0]) for story in stories]):
-            for record, _ in self.measure(stories[batch]):
+            for record in self.measure(stories[batch])[0]:
                 ordering, why = temporal_ordering(record.pop("events"), order)
                 record["temporal_ordering"] = ordering
                 record["reasons"] += [why] if why else []
-                records.append(record)
-        return records
+                found.append(record)
+        return found
 
-    def measure(self, stories: Sequence[Sequence[str]]) -> Iterator[tuple[Record, Measured | None]]:
+    def measure(self, stories: Sequence[Sequence[str]]) -> tuple[list[Record], Measures]:
         """One batch of stories, each given as its posts."""
         vectors = None if self.vectors == Source() else self.vectors.load()
-        fitting = [sum(map(len, posts)) <= MAX_CHARACTERS for posts in stories]
+        too_long = {n for n, posts in enumerate(stories) if sum(map(len, posts)) > MAX_CHARACTERS}
+        kept = [[""] * len(posts) if n in too_long else posts for n, posts in enumerate(stories)]
         # The matrices are small: a second thread costs more than it gives.
         with threadpool_limits(1, "blas"):
-            kept = [posts if fits else [] for posts, fits in zip(stories, fitting, strict=True)]
-            for story, fits in zip(read(kept), fitting, strict=True):
-                record, measured = measure(story, self.settings, vectors)
-                if not fits:
-                    record["reason"] = f"the text has more than {MAX_CHARACTERS:,} characters"
-                yield record, measured
+            measures = Measures(read(kept), vectors)
+            found = records(measures, self.settings)
+        for n in too_long:
+            found[n]["reason"] = f"the text has more than {MAX_CHARACTERS:,} characters"
+        return found, measures
 
 
 def score_story(text: str) -> Record:
@@ -72,7 +73,7 @@ def temporal_ordering(
         return None, "temporal_ordering: it is learned from a corpus, and none has been scored"
     if (agreement := order.agreement(events)) is None:
         return None, "temporal_ordering: no two nearby verbs occur together in the corpus"
-    return rounded(agreement), None
+    return round(agreement, DECIMALS), None
 
 
 def batches(sizes: Sequence[int]) -> list[slice]:

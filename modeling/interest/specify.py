@@ -8,21 +8,20 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from modeling.interest.meaning import Meaning
-from modeling.interest.measures import Record, rounded, score_of, why_unscorable
-from modeling.interest.reading import Story, read
-from modeling.interest.template import Slot, Template
-from modeling.vectors.english import english
+from modeling.interest.measures import Measures
+from modeling.interest.neighbours import specific_neighbours
+from modeling.interest.reading import Stories, Words, read, runs
+from modeling.interest.records import DECIMALS, Record
+from modeling.interest.template import Gap, Slot, Template
 from modeling.vectors.sources import Source
 from modeling.vectors.table import WordVectors, unit
 from warehouse.errors import InputError
 
-NEIGHBOURS = 15
-NEIGHBOUR_COSINE = 0.45
 RELATED_WORD = 0.25  # cosine to the general word
 RELATED_DETAIL = 0.15  # cosine to the nearest sentence; 9 in 10 of a story's own sentences pass
 RELATED_BY_ONE_WORD = 0.05
 NEW_ERRORS = 0.6  # expected errors that a choice may add, beyond a tenth of the words it adds
-MAX_WORK = 10_000_000  # options times words: about three minutes
+MAX_WORK = 3_000_000  # options times words: about a minute
 ROUNDS = 2
 
 
@@ -49,8 +48,8 @@ def specify(
             "There is nothing to choose. Mark [an optional detail] or a {general} word in the "
             "story, or give --detail or --word."
         )
-    (plain,) = read([[template.render({})]])
-    if reason := why_unscorable(plain):
+    plain = read([[template.render({})]])
+    if reason := Measures(plain).reasons[0]:
         raise InputError(f"The plain story cannot be scored: {reason}.")
     table = (vectors or Source()).load()
     suggested = [slot for slot in template.slots if slot.kind == "word" and len(slot.options) == 1]
@@ -63,60 +62,31 @@ def specify(
             "Give fewer choices, or one chapter at a time."
         )
     with threadpool_limits(1, "blas"):
-        fits = {
-            slot: _fits(template, slot, plain, table, slot in suggested) for slot in template.slots
-        }
-        return _search(template, fits, score_of(plain) or 0.0)
+        fits = {slot: _fits(template, slot, table, slot in suggested) for slot in template.slots}
+        return _search(template, fits, _scores(plain)[0])
 
 
-def specific_neighbours(general: str, vectors: WordVectors) -> list[str]:
-    """Near words that are rarer than this one, in the same form, and not names."""
-    near = vectors.neighbours(general, 200)
-    if not near:
-        raise InputError(
-            f"The vectors do not know {general!r}. Give candidates: {{{general}: one | two}}."
-        )
-    points = unit(vectors.at(vectors.rows([general, *near])))
-    rows = english().vectors.rows([general, *near])
-    own, *entries = english().lexicon[np.maximum(rows, 0)].iter_rows(named=True)
-
-    def form(entry: Record) -> tuple[bool, ...]:
-        inflected = any(entry[part] not in (None, entry["word"]) for part in ("noun", "verb"))
-        return inflected, inflected and entry["word"].endswith("s"), entry["word"].endswith("ing")
-
-    return [
-        word
-        for word, row, entry, point in zip(near, rows[1:], entries, points[1:], strict=True)
-        if word.isalpha()
-        and point @ points[0] >= NEIGHBOUR_COSINE
-        and general[:4] != word[:4]
-        and row > max(rows[0], 0)
-        and entry["lower_rank"] < entry["title_rank"]
-        and any(entry[part] for part in ("noun", "verb", "adj"))
-        and (rows[0] < 0 or form(entry) == form(own))
-    ][:NEIGHBOURS]
-
-
-def _variants(template: Template, slot: Slot, chosen: Mapping[Slot, int]) -> list[Story]:
+def _variants(template: Template, slot: Slot, chosen: Mapping[Slot, int]) -> Stories:
     return read([[template.render({**chosen, slot: n})] for n in range(len(slot.options))])
 
 
-def _fits(
-    template: Template, slot: Slot, plain: Story, vectors: WordVectors, suggested: bool
-) -> list[Fit]:
+def _fits(template: Template, slot: Slot, vectors: WordVectors, suggested: bool) -> list[Fit]:
     """Whether each option, taken alone, belongs in the plain story."""
+    stories = _variants(template, slot, {})
+    plain, *variants = (stories.words[run] for run in runs(stories.words.story, stories.count))
+    detail = (
+        _relatedness(slot.text, template.render({}), vectors) if slot.kind == "detail" else None
+    )
+    uses = max(sum(isinstance(p, Gap) and p.slot is slot for p in template.pieces), 1)
     fits = [Fit(None)]
-    detail = _relatedness(slot.text, plain, vectors) if slot.kind == "detail" else None
-    for option, story in list(zip(slot.options, _variants(template, slot, {}), strict=True))[1:]:
+    for option, words in zip(slot.options[1:], variants, strict=True):
         fit = detail or _word_fit(slot.text, option, vectors)
-        added = max(len(story.words) - len(plain.words), 0)
-        uses = max(int(np.sum(plain.terms[plain.words.term] == slot.text)), 1)
-        errors = story.words.error.sum() - plain.words.error.sum()
+        allowed = NEW_ERRORS * (1 if detail else uses) + max(len(words) - len(plain), 0) / 10
         if fit.objection:
             fits.append(fit)
-        elif errors > NEW_ERRORS * uses + added / 10:
+        elif words.error.sum() - plain.error.sum() > allowed:
             fits.append(Fit(fit.cosine, "it breaks the grammar"))
-        elif suggested and _changes_part_of_speech(plain, story):
+        elif suggested and _changes_part_of_speech(plain, words):
             fits.append(Fit(fit.cosine, "it is another part of speech"))
         else:
             fits.append(fit)
@@ -134,23 +104,30 @@ def _word_fit(general: str, option: str, vectors: WordVectors) -> Fit:
     return Fit(cosine, None if cosine >= RELATED_WORD else f"it is unrelated to {general!r}")
 
 
-def _relatedness(detail: str, plain: Story, vectors: WordVectors) -> Fit:
-    alone = Meaning.of(read([[detail]])[0], vectors)
-    if len(alone.story.words) and not alone.raw.any():
+def _relatedness(detail: str, plain: str, vectors: WordVectors) -> Fit:
+    meaning = Meaning.of(read([[plain], [detail]]), vectors)
+    words, (story, added) = meaning.stories.words, meaning.stories.sentences_of
+    if not meaning.raw[words.term[words.story == 1]].any():
         return Fit(None, "it has no known word")
-    if not len(alone.keywords):
+    if not (keywords := np.count_nonzero(meaning.keywords.story == 1)):
         return Fit(None)
-    sentences = unit(Meaning.of(plain, vectors).sentences)
-    cosine = float((sentences @ unit(alone.sentences.sum(axis=0))).max())
-    needed = RELATED_DETAIL if len(alone.keywords) > 1 else RELATED_BY_ONE_WORD
-    return Fit(cosine, None if cosine >= needed else "it is unrelated to the story")
+    cosines = unit(meaning.sentences[story]) @ unit(meaning.sentences[added].sum(axis=0))
+    related = cosines.max() >= (RELATED_DETAIL if keywords > 1 else RELATED_BY_ONE_WORD)
+    return Fit(float(cosines.max()), None if related else "it is unrelated to the story")
 
 
-def _changes_part_of_speech(plain: Story, story: Story) -> bool:
-    if len(plain.words) != len(story.words):
-        return False
-    changed = plain.terms[plain.words.term] != story.terms[story.words.term]
-    return bool((plain.words.tag != story.words.tag)[changed].any())
+def _changes_part_of_speech(plain: Words, words: Words) -> bool:
+    return len(plain) == len(words) and bool(
+        (plain.tag != words.tag)[plain.term != words.term].any()
+    )
+
+
+def _scores(stories: Stories) -> list[float]:
+    return list(np.nan_to_num(Measures(stories).scores))
+
+
+def _rounded(value: float | None) -> float | None:
+    return None if value is None else round(float(value), DECIMALS)
 
 
 def _search(template: Template, fits: Mapping[Slot, list[Fit]], plain_score: float) -> Record:
@@ -160,7 +137,7 @@ def _search(template: Template, fits: Mapping[Slot, list[Fit]], plain_score: flo
     settled = 0
     for turn in tqdm(range(ROUNDS * len(chosen)), "Searching", disable=None, delay=2):
         slot = template.slots[turn % len(chosen)]
-        scores[slot] = [score_of(story) or 0.0 for story in _variants(template, slot, chosen)]
+        scores[slot] = _scores(_variants(template, slot, chosen))
         allowed = [n for n, fit in enumerate(fits[slot]) if not fit.objection]
         best = max(allowed, key=scores[slot].__getitem__)
         settled = settled + 1 if best == chosen[slot] else 1
@@ -169,8 +146,8 @@ def _search(template: Template, fits: Mapping[Slot, list[Fit]], plain_score: flo
             break
     text = template.render(chosen)
     return {
-        "plain_score": rounded(plain_score),
-        "score": rounded(score_of(read([[text]])[0])),
+        "plain_score": _rounded(plain_score),
+        "score": _rounded(_scores(read([[text]]))[0]),
         "text": text,
         "choices": [_choice(slot, chosen[slot], scores[slot], fits[slot]) for slot in chosen],
     }
@@ -182,12 +159,12 @@ def _choice(slot: Slot, chosen: int, scores: list[float], fits: list[Fit]) -> Re
         "kind": slot.kind,
         "text": slot.text,
         "chosen": slot.options[chosen] if chosen else None,
-        "gain": rounded(scores[chosen] - scores[0]),
+        "gain": _rounded(scores[chosen] - scores[0]),
         "options": [
             {
                 "option": slot.options[n],
-                "gain": rounded(scores[n] - scores[0]),
-                "fit": rounded(fits[n].cosine),
+                "gain": _rounded(scores[n] - scores[0]),
+                "fit": _rounded(fits[n].cosine),
                 "objection": fits[n].objection,
             }
             for n in ranked

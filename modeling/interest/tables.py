@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from modeling.interest import curves
-from modeling.interest.measures import DECIMALS, FIGURES, Measured, Record
+from modeling.interest.measures import Measures
+from modeling.interest.reading import means
+from modeling.interest.records import FIGURES, Record, rounded
 from modeling.interest.score import FACTORS, PARTS
-from modeling.vectors.table import Floats, Ints
 
 _WORDS = pl.List(pl.String)
 _SENTENCE = {"sentence": pl.Int32(), "post_id": pl.String(), "text": pl.String()}
@@ -53,43 +52,38 @@ POSTS = pl.Schema(
 )
 
 
-def name_posts(record: Record, measured: Measured | None, post_ids: Sequence[str]) -> None:
-    """Say which post holds each sentence that the record quotes."""
-    for quoted in (record["setup"], record["payoff"], *record["peaks"]):
-        if quoted and measured:
-            quoted["post_id"] = post_ids[measured.meaning.story.post[quoted["sentence"] - 1]]
+def story_table(records: Sequence[Record], measures: Measures, post_ids: pl.Series) -> pl.DataFrame:
+    """The records, saying also which post holds each sentence that they quote."""
+    post_of = post_ids[measures.stories.post].to_list()
+    for record, run in zip(records, measures.stories.sentences_of, strict=True):
+        for quoted in filter(None, (record["setup"], record["payoff"], *record["peaks"])):
+            quoted["post_id"] = post_of[run.start + quoted["sentence"] - 1]
+    return pl.from_dicts(records, STORIES)
 
 
-def post_rows(story_id: str, post_ids: Sequence[str], measured: Measured | None) -> pl.DataFrame:
-    """The story's curves, averaged over each of its posts."""
-    count = len(post_ids)
-    columns: dict[str, object] = dict.fromkeys(POSTS)
-    columns |= {"post_id": post_ids, "story_id": [story_id] * count}
-    if measured:
-        story, link = measured.meaning.story, measured.link
-        word_post = story.post[story.words.sentence]
-        sentences = np.bincount(story.post, minlength=count)
-        highest = np.full(count, np.nan)
-        np.fmax.at(highest, story.post, measured.unexpectedness)
-        setup, payoff = story.post[[link.setup, link.payoff]] if link else (-1, -1)
-        columns |= {
-            "first_sentence": np.cumsum(sentences) - sentences + 1,
-            "sentences": sentences,
-            "words": np.bincount(word_post, minlength=count),
-            "unexpectedness": _means(measured.unexpectedness, story.post, count),
-            "peak_unexpectedness": highest.round(DECIMALS),
-            "grammaticality": _means(curves.grammaticality(story), word_post, count),
-            "productivity": _means(curves.productivity(story), word_post, count),
-            "contextuality": _means(measured.contextuality, story.post, count),
-            "has_setup": np.arange(count) == setup,
-            "has_payoff": np.arange(count) == payoff,
-        }
-    columns = {name: [None] * count if v is None else v for name, v in columns.items()}
-    return pl.DataFrame(columns, POSTS, nan_to_null=True)
-
-
-def _means(curve: Floats, post: Ints, count: int) -> NDArray[np.float64]:
-    known = ~np.isnan(curve)
-    sums = np.bincount(post[known], curve[known], count)
-    with np.errstate(invalid="ignore"):
-        return np.asarray(sums / np.bincount(post[known], minlength=count)).round(DECIMALS)
+def post_table(posts: pl.DataFrame, measures: Measures) -> pl.DataFrame:
+    """Each story's curves, averaged over its posts. `posts` has `post_id`, `story_id` and `reason`."""
+    stories, count = measures.stories, posts.height
+    word_post = stories.post[stories.words.sentence]
+    highest = np.full(count, np.nan)
+    np.fmax.at(highest, stories.post, measures.sentence_curves["unexpectedness"].astype(float))
+    figures = {
+        **{n: means(curve, stories.post, count) for n, curve in measures.sentence_curves.items()},
+        **{n: means(curve, word_post, count) for n, curve in measures.word_curves.items()},
+        "peak_unexpectedness": highest,
+    }
+    links = [link for link in measures.links if link]
+    table = posts.with_columns(
+        **{name: rounded(values) for name, values in figures.items()},
+        sentences=np.bincount(stories.post, minlength=count),
+        words=np.bincount(word_post, minlength=count),
+        has_setup=np.isin(np.arange(count), stories.post[[link.setup for link in links]]),
+        has_payoff=np.isin(np.arange(count), stories.post[[link.payoff for link in links]]),
+    )
+    measured, sentences = pl.col("reason").is_null(), pl.col("sentences")
+    table = table.with_columns(
+        pl.when(measured).then(pl.col(list(figures))),
+        pl.col("has_setup", "has_payoff") & measured,
+        first_sentence=(sentences.cum_sum() - sentences + 1).over("story_id"),
+    )
+    return table.select(POSTS.names()).cast(POSTS)

@@ -1,6 +1,5 @@
 """The default vectors and a lexicon, taken once out of en_core_web_lg so that they load at once."""
 
-import json
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -11,7 +10,7 @@ import polars as pl
 from modeling.vectors.spacy_model import RELEASE, model_folder
 from modeling.vectors.table import Floats, WordVectors, cached
 
-LEXICON_VERSION = 2
+LEXICON_VERSION = 3  # the tagger's weights depend on the order of the words
 UNSEEN_RANK = 1_000_000  # the rank of a spelling that the model has not seen
 
 
@@ -38,25 +37,19 @@ def _extract(model: Path) -> tuple[pl.DataFrame, Floats]:
     import srsly
     from spacy.strings import StringStore
 
-    strings = json.loads((model / "vocab" / "strings.json").read_bytes())
-    store = StringStore()
-    spellings = {store[string]: string for string in strings}
+    spellings = StringStore().from_disk(model / "vocab" / "strings.json")
     # The model lists its keys commonest first, which is its only record of frequency.
     keys = srsly.read_msgpack(model / "vocab" / "key2row")
     entries = pl.DataFrame(
-        {"spelling": [spellings.get(key) for key in keys], "row": list(keys.values())}
+        {"spelling": [spellings[key] for key in keys], "row": list(keys.values())}
     ).with_row_index("rank")
     spelling, rank = pl.col("spelling"), pl.col("rank").cast(pl.Int32)
     lower = spelling == spelling.str.to_lowercase()
     title = spelling.str.contains(r"^\p{Lu}\P{Lu}*$")
-    words = (
-        entries.drop_nulls()
-        .group_by(word=spelling.str.to_lowercase(), maintain_order=True)
-        .agg(
-            pl.col("row").first(),
-            lower_rank=pl.when(lower).then(rank).otherwise(UNSEEN_RANK).min(),
-            title_rank=pl.when(title).then(rank).otherwise(UNSEEN_RANK).min(),
-        )
+    words = entries.group_by(word=spelling.str.to_lowercase(), maintain_order=True).agg(
+        pl.col("row").first(),
+        lower_rank=pl.when(lower).then(rank).otherwise(UNSEEN_RANK).min(),
+        title_rank=pl.when(title).then(rank).otherwise(UNSEEN_RANK).min(),
     )
     matrix = np.load(model / "vocab" / "vectors", mmap_mode="r")[words["row"].to_numpy()]
     return words.drop("row").with_columns(_roots(model, words["word"].to_list())), matrix

@@ -64,10 +64,15 @@ class WordVectors:
         return cls(table["word"], table["vector"].to_numpy())
 
 
+def dots(first: Floats, second: Floats) -> Floats:
+    """Dot products along the last axis."""
+    return np.asarray(np.vecdot(first, second))
+
+
 def unit(vectors: Floats) -> Floats:
     """Scale to length one along the last axis; zeros stay zeros."""
-    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
-    return np.asarray(vectors / np.maximum(lengths, np.float32(1e-9)), np.float32)
+    lengths = np.maximum(np.sqrt(dots(vectors, vectors)), np.float32(1e-9))
+    return np.asarray(vectors * (1 / lengths)[..., None], np.float32)
 
 
 def cached(

@@ -1,0 +1,116 @@
+"""The measures as one record a story, which commands print and tables store."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike
+
+from modeling.interest import curves
+from modeling.interest.clusters import Cluster, find_clusters, foreshadowing_cluster
+from modeling.interest.measures import Measures
+from modeling.interest.reading import Stories, Words, first_uses, runs
+from modeling.interest.settings import InterestSettings
+from modeling.interest.tagger import Tag
+
+Record = dict[str, Any]
+
+DECIMALS = 4
+FIGURES = (
+    "score",
+    "foreshadowing",
+    "unexpectedness",
+    "paper_foreshadowing",
+    "grammaticality",
+    "productivity",
+    "contextuality",
+    "temporal_ordering",
+)
+_WHY_NULL = {
+    "foreshadowing": "it takes at least 3 sentences",
+    "paper_foreshadowing": "it takes at least 3 sentences",
+    "unexpectedness": "it takes at least 2 sentences with a keyword that has a vector",
+    "contextuality": "it takes at least 3 sentences with a word that has a vector",
+}
+
+
+def records(measures: Measures, settings: InterestSettings) -> list[Record]:
+    """Complete but for `temporal_ordering`, which takes a corpus and each record's `events`."""
+    stories, keywords = measures.stories, measures.stories.keywords
+    every = measures.features | {"score": measures.scores}
+    figures = {name: rounded(every[name]).to_list() for name in FIGURES if name in every}
+    parts = pl.DataFrame({name: rounded(part) for name, part in measures.parts.items()}).to_dicts()
+    unexpectedness = measures.sentence_curves["unexpectedness"]
+    curve = rounded(unexpectedness).to_list()
+    peaks = curves.peaks(unexpectedness, measures.meaning)
+    peaks_of = runs(stories.story[peaks], stories.count)
+    clusters = find_clusters(measures.meaning, settings)
+    distinct = _terms(stories, keywords[np.sort(first_uses(keywords.story, keywords.term)[0])])
+    verbs = events(stories)
+
+    found = []
+    for n, run in enumerate(stories.sentences_of):
+        record = _empty(measures.reasons[n], int(stories.lengths[n]), run.stop - run.start)
+        found.append(record)
+        if record["reason"]:
+            continue
+        record |= {name: values[n] for name, values in figures.items()} | {
+            "paper_foreshadowing": 0.0,
+            "parts": parts[n],
+            "peaks": [
+                _quoted(stories, run, place) | {"value": curve[place]}
+                for place in peaks[peaks_of[n]][: settings.peaks].tolist()
+            ],
+            "curve": curve[run],
+            "keywords": distinct[n],
+            "clusters": [_cluster(cluster) for cluster in clusters[n]],
+            "events": verbs[n],
+        }
+        if odd := foreshadowing_cluster(clusters[n]):
+            record["foreshadowing_cluster"] = _cluster(odd)
+            record["paper_foreshadowing"] = round(1 - odd.cosine, DECIMALS)
+        if link := measures.links[n]:
+            record["setup"] = _quoted(stories, run, link.setup) | {"words": link.setup_words}
+            record["payoff"] = _quoted(stories, run, link.payoff) | {"words": link.payoff_words}
+        if record["sentences"] < 3:
+            record["foreshadowing"] = record["paper_foreshadowing"] = None
+        record["reasons"] = [f"{k}: {why}" for k, why in _WHY_NULL.items() if record[k] is None]
+    return found
+
+
+def events(stories: Stories) -> list[list[str]]:
+    """The roots of each story's main verbs, in order."""
+    return _terms(stories, stories.keywords[stories.keywords.tag == Tag.VERB])
+
+
+def rounded(values: ArrayLike) -> pl.Series:
+    """With null for NaN, and no negative zero."""
+    return pl.Series(np.asarray(values, np.float64).round(DECIMALS) + 0.0, nan_to_null=True)
+
+
+def _empty(reason: str | None, words: int, sentences: int) -> Record:
+    return dict.fromkeys(FIGURES) | {
+        "reason": reason,
+        "reasons": [],
+        "words": words,
+        "sentences": sentences,
+        "parts": None,
+        "setup": None,
+        "payoff": None,
+        "foreshadowing_cluster": {"words": [], "sentences": [], "cosine": None},
+        **{name: [] for name in ("peaks", "curve", "keywords", "clusters", "events")},
+    }
+
+
+def _terms(stories: Stories, words: Words) -> list[list[str]]:
+    terms = stories.vocabulary.terms[words.term].tolist()
+    return [terms[run] for run in runs(words.story, stories.count)]
+
+
+def _quoted(stories: Stories, story: slice, place: int) -> Record:
+    return {"sentence": place - story.start + 1, "text": stories.sentences[place]}
+
+
+def _cluster(cluster: Cluster) -> Record:
+    cosine = round(cluster.cosine, DECIMALS)
+    return {"words": cluster.words, "sentences": cluster.sentences, "cosine": cosine}
