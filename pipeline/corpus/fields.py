@@ -79,6 +79,8 @@ _FIELD = re.compile(
 # Bold type was all that set this label apart: "Name Ana Roe".
 _UNMARKED = re.compile(r"[\W_]*(?P<label>Name|NAME|Age|AGE)(?P<mark>[.)]?) (?P<value>[A-Z\d].*)")
 _NEXT_FIELD = re.compile(rf"(?i)[\s|,;/•]\W*(?=(?:{'|'.join(_PERSONAL)}|name|nickname|alias)\s*:)")
+# A quick test that spares most lines of prose the slower patterns.
+_PROSE = re.compile(r"(?!Name |NAME |Age |AGE )(?:[A-Za-z ,.'’]|-(?=[a-z])){50}")
 _LINE = re.compile(r"[^\n\r]+")
 # Labels and names stand at the start of a line.
 _READ_PER_LINE = 400
@@ -98,6 +100,8 @@ def role_of(written: str) -> tuple[Role, str]:
 
 
 def _read_line(start: int, text: str) -> Line:
+    if _PROSE.match(text):
+        return Line(start, text)
     for pattern in (_FIELD, _UNMARKED):
         if found := pattern.match(text):
             role, label = role_of(found["label"])

@@ -128,7 +128,7 @@ def _from_headings(post: Post, lines: list[Line], uses: Uses) -> list[Sheet]:
 
 def _believable(guess: Guess, post: Post) -> bool:
     opening = post.text[:1000]
-    words = len(opening.split())
+    words = len(opening.split(maxsplit=MAX_TABLE_TALK_WORDS))
     if post.tab != "char":
         return guess.introduced and guess.own_uses > 0 and words >= MIN_OOC_WORDS
     if words < MAX_TABLE_TALK_WORDS and _TABLE_TALK.search(opening):

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -18,12 +19,16 @@ Mask = NDArray[np.bool_]
 MARKUP = (
     r"\[/?(?i:b|i|u|s|hr|br|h[1-6]|sub|sup|center|centre|right|left|justify|indent|list|table|row"
     r"|cell|code|pre|img|url|color|colour|size|font|hider|spoiler|quote|youtube|email|phone)"
-    r"(?:=[^\]\n]{0,200})?\]"
+    r"(?:=[^\[\]\n]*)?\]"
 )
-_LETTER = r"[\pL\pM\pN]"
+# Unicode's exact classes make the token pattern six times slower. So stray symbols become bullets
+# first, and then all that lies outside the blocks of punctuation is a letter.
+_MARKS = r"\x00-/:-@\[-`{-\xbf\u2000-\u2bff\u3000-\u3003\u3008-\u301f\ufeff\uff01\uff1a\uff1f"
+_STRAY_SYMBOL = rf"[^\pL\pM\pN{_MARKS}]|[\ufe00-\ufe0f]"
+_LETTER = rf"[^{_MARKS}]"
 _END = r"(?-u:\b)"
 # An apostrophe stays in its word ("didn't", "O'Neil") unless 's, 'd, 'm, 'll, 're or 've follows.
-_NO_CLITIC = rf"(?i:[a-z]{{3}}|[a-ce-kn-qtuw-z]|[sdm][a-z]|l[a-km-z]|[rv][a-df-z]|[lrv]{_END})"
+_NO_CLITIC = rf"(?i-u:[a-z]{{3}}|[a-ce-kn-qtuw-z]|[sdm][a-z]|l[a-km-z]|[rv][a-df-z]|[lrv]{_END})"
 _NUMBER_WORD = "|".join(sorted(english.CARDINALS | english.MAGNITUDES))
 _SPACE = rf"[\s\u200b\ufeff--[{LINE_BREAKS}\t]]"
 _TOKEN = "|".join([
@@ -36,8 +41,8 @@ _TOKEN = "|".join([
     rf"[0-9]+(?:[.,:/][0-9]+)*(?:(?:st|nd|rd|th|s){_END})?",
     rf"(?i-u:(?:{_NUMBER_WORD})-)",
     rf"[A-Za-z](?:\.[A-Za-z]{_END})+",
-    rf"['’](?i:s|d|m|ll|re|ve){_END}",
-    rf"@?[\pL\pN]{_LETTER}*(?:(?:-[\pL\pN]|['’]{_NO_CLITIC}){_LETTER}*)*",
+    rf"['’](?i-u:s|d|m|ll|re|ve){_END}",
+    rf"@?[^{_MARKS}\u0300-\u036f]{_LETTER}*(?:(?:-{_LETTER}|['’]{_NO_CLITIC}){_LETTER}*)*",
     r"[.!?…]+",
     r"[-–—―]+",
     r"(?s:.)",
@@ -64,9 +69,13 @@ class Tokens:
     def __len__(self) -> int:
         return len(self.spelling)
 
+    @cached_property
+    def _kinds(self) -> NDArray[np.int64]:
+        return self.vocabulary.kinds.take(self.spelling)
+
     def has(self, kind: Kind, at: Index) -> Mask:
         """Whether the tokens at these places are of the kind."""
-        return np.asarray(self.vocabulary.kinds.take(self.spelling.take(at)) & int(kind) != 0)
+        return np.asarray(self._kinds.take(at) & int(kind) != 0)
 
     def mask(self, kind: Kind) -> Mask:
         return np.asarray((self.vocabulary.kinds & int(kind) != 0).take(self.spelling))
@@ -128,7 +137,9 @@ def tokenize(texts: pl.Series) -> Tokens:
     by_text = pc.split_pattern(padded.rechunk().to_arrow(), " ")
     chunks, chunk_code = encode(by_text.values)
 
-    by_chunk = chunks.str.replace_all(_LOOSE_HYPHEN, "${1}–${2}").str.extract_all(_TOKEN)
+    # Both replacements keep the length, and so the offsets.
+    chunks = chunks.str.replace_all(_LOOSE_HYPHEN, "${1}–${2}").str.replace_all(_STRAY_SYMBOL, "•")
+    by_chunk = chunks.str.extract_all(_TOKEN)
     pieces = by_chunk.explode(empty_as_null=False)
     piece_chunk = np.repeat(np.arange(len(chunks)), integers(by_chunk.list.len()))
     chunk_length = integers(chunks.str.len_chars())

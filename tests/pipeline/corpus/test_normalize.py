@@ -35,6 +35,7 @@ def flat(sentences):
         ("Tomas", "Tomas Vell sat.", "ENT sat"),
         ("Unit 7", "Unit 7 counted 7 crates.", "ENT counted NUM crates"),
         ("RX-78", "RX-78 beeped at R2.", "ENT beeped at NAME"),
+        ("Ana", "༺Ana༻ ❤️loves 3×4 cafe\u0301s😀too.", "ENT loves NUM NUM cafés too"),
         ("Åsa Þórsdóttir", "Åsa greeted Élodie.", "ENT greeted NAME"),
         (
             "Hope",
