@@ -3,6 +3,8 @@
 import json
 import re
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import duckdb
@@ -77,15 +79,21 @@ def test_every_file_has_its_tables_schema(release, bare):
             assert all(pq.read_schema(f).equals(table.schema) for f in table_files(folder, name))
 
 
-def test_mlcroissant_validates_the_metadata_and_reads_by_it(release):
-    import mlcroissant
+CROISSANT = """
+import json, sys, mlcroissant
+dataset = mlcroissant.Dataset(sys.argv[1])  # Validates.
+posts = [record["posts/post_id"].decode() for record in dataset.records("posts")]
+sentence = next(iter(dataset.records("actions")))["actions/tokens"][0]
+print(json.dumps([posts, len(sentence)]))
+"""
 
-    dataset = mlcroissant.Dataset(release.path / "croissant.json")
-    assert not dataset.metadata.ctx.issues.errors
-    posts = [record["posts/post_id"].decode() for record in dataset.records("posts")]
+
+def test_mlcroissant_validates_the_metadata_and_reads_by_it(release):
+    # In a process of its own, since its log handler closes pytest's streams when Dagster starts.
+    command = [sys.executable, "-c", CROISSANT, release.path / "croissant.json"]
+    posts, tokens = json.loads(subprocess.check_output(command))
     assert posts == release.table("posts")["post_id"].to_list()
-    action = next(iter(dataset.records("actions")))
-    assert len(action["actions/tokens"][0]) == len(next(release.actions()).tokens[0])
+    assert tokens == len(next(release.actions()).tokens[0])
 
 
 def test_the_card_states_the_version_dates_counts_and_every_column(release):
