@@ -33,6 +33,11 @@ def build(
     built, steps = Built(), with_upstream(targets)
     sources = [name for name in SOURCES if name in targets]
     if not sources:
+        if any(set(step.needs) & set(SOURCES) for step in steps) and not any(home.raw.glob("*")):
+            raise InputError(
+                f"There are no posts in {home.root} yet. Run `rpg import FILE` or "
+                "`rpg crawl --contact EMAIL`, or name another home with --home."
+            )
         for name, standing in survey(request, steps).items():
             if standing.state == "fresh" and standing.artifact:
                 built.artifacts[name] = standing.artifact

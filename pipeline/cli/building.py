@@ -3,6 +3,7 @@
 import click
 
 from pipeline.cli.base import Output, command, materialize, table
+from pipeline.cli.model_use import device_option, recipe_option
 from warehouse.errors import InputError
 from warehouse.home import Home
 
@@ -20,16 +21,18 @@ def build(home: Home, workers: int | None) -> Output:
 
 
 @command()
-def report(home: Home) -> Output:
+@recipe_option
+def report(home: Home, recipe: str | None) -> Output:
     """Write the HTML report from the corpus, models and scores that exist."""
-    path = materialize(home, ["report"]).artifacts["report"].path / "report.html"
+    built = materialize(home, ["report"], {"train": {"recipe": recipe}})
+    path = built.artifacts["report"].path / "report.html"
     return Output({"path": path}, str(path))
 
 
 @command()
-@click.option("--recipe", help="The models' recipe: best, paper or tuned.  [default: best]")
+@recipe_option
 @click.option("--minutes", type=float, help="Cut each model's training short after this long.")
-@click.option("--device", help="Where to train: auto, cpu, cuda or mps.")
+@device_option
 def run(home: Home, **train: str | float | None) -> Output:
     """Bring everything stale up to date; crawl only if rpg.toml gives a contact."""
     from pipeline.build import build
@@ -45,7 +48,7 @@ def run(home: Home, **train: str | float | None) -> Output:
 
 @command()
 @click.argument("name")
-@click.option("--recipe", help="The models' recipe: best, paper or tuned.  [default: best]")
+@recipe_option
 @click.option("--stable", is_flag=True, help="A path that always leads to the current version.")
 def path(home: Home, name: str, recipe: str | None, stable: bool) -> Output:
     """Print where the current corpus, report, model or other artifact is."""

@@ -2,12 +2,11 @@
 
 import errno
 import gc
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 import click
 
+from pipeline.cli import building, corpus, crawl, data, demo, interest, models, status, ui
 from pipeline.cli.base import home_option, json_option
 from warehouse.errors import RpgError
 
@@ -48,7 +47,6 @@ def main(home: str | None, as_json: bool) -> None:
     gc.set_threshold(50_000)
 
 
-for _name in ("demo", "crawl", "building", "corpus", "models", "interest", "data", "status", "ui"):
-    if find_spec(f"pipeline.cli.{_name}"):
-        for _command in import_module(f"pipeline.cli.{_name}").COMMANDS:
-            main.add_command(_command)
+for _module in (demo, crawl, building, corpus, models, interest, data, status, ui):
+    for _command in _module.COMMANDS:
+        main.add_command(_command)

@@ -17,7 +17,7 @@ LOOPBACK = "127.0.0.1"
 @click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True)
 def ui(home: Home, port: int) -> Output:
     """Start Dagster's UI and daemon, on this machine only."""
-    from pipeline.defs.instance import open_instance
+    from pipeline.defs.instance import declare_pools, open_instance
     from pipeline.settings import load_settings
 
     load_settings(home)
@@ -25,7 +25,8 @@ def ui(home: Home, port: int) -> Output:
         socket.create_server((LOOPBACK, port)).close()
     except OSError as error:
         raise InputError(f"Port {port}: {error.strerror}. Choose another with --port.") from None
-    open_instance(home).dispose()
+    with open_instance(home) as instance:
+        declare_pools(instance)
     print(f"Starting the UI for {home.root} at http://{LOOPBACK}:{port}. Ctrl-C stops it.")
     # Settings may name files relative to the working folder, so it stays as it is.
     arguments = ["dev", "-m", "pipeline.defs", "--host", LOOPBACK, "--port", str(port)]

@@ -5,6 +5,7 @@ import time
 
 import dagster as dg
 
+from pipeline.defs.instance import TRAINING_POOL
 from pipeline.defs.metadata import Results, artifact_metadata, check_results, check_specs, tell
 from pipeline.defs.resources import WAREHOUSE, Warehouse
 from pipeline.defs.sources import forum_posts, imported_posts
@@ -22,7 +23,7 @@ def step_asset(step: Step) -> dg.AssetsDefinition:
         code_version=str(step.rule_version),
         check_specs=check_specs(step.name, step.checks),
         required_resource_keys={WAREHOUSE},
-        pool="training" if step.remote else None,
+        pool=TRAINING_POOL if step.remote else None,
     )
     def asset(context: dg.AssetExecutionContext) -> Results:
         warehouse: Warehouse = context.resources.warehouse

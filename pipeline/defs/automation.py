@@ -4,6 +4,7 @@ import time
 
 import dagster as dg
 
+from pipeline.defs.instance import declare_pools
 from pipeline.defs.resources import TARGETS_TAG, run_lock
 from pipeline.settings import PipelineSettings, load_settings
 from pipeline.steps.base import Job
@@ -77,6 +78,7 @@ def close_killed_runs(home: Home) -> dg.SensorDefinition:
         description="Fails runs whose process has died, which would otherwise block the queue.",
     )
     def close_killed_runs(context: dg.SensorEvaluationContext) -> dg.SkipReason:
+        declare_pools(context.instance)
         closed = 0
         unfinished = [dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING]
         for record in context.instance.get_run_records(dg.RunsFilter(statuses=unfinished)):

@@ -15,6 +15,9 @@ concurrency:
     granularity: run
     default_limit: 1
 
+python_logs:
+  python_log_level: INFO
+
 run_monitoring:
   enabled: true
 

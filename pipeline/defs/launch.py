@@ -5,9 +5,9 @@ from typing import Any
 
 import dagster as dg
 
-from pipeline.defs.assets import ASSETS
+from pipeline.defs import definitions
 from pipeline.defs.instance import open_instance
-from pipeline.defs.resources import TARGETS_TAG, WAREHOUSE, warehouse_resource
+from pipeline.defs.resources import TARGETS_TAG, WAREHOUSE
 from pipeline.request import Built, Request
 from pipeline.settings import given_only, load_settings
 from warehouse.errors import RpgError
@@ -20,11 +20,10 @@ def launch(
     home, overrides = request.home, request.overrides
     checked = load_settings(home, overrides).model_dump(mode="json")
     given = {s: {key: checked[s][key] for key in keys} for s, keys in given_only(overrides).items()}
+    job = definitions(home, built).resolve_implicit_global_asset_job_def()
     with open_instance(home) as instance:
-        result = dg.materialize(
-            ASSETS,
-            selection=list(assets),
-            resources={WAREHOUSE: warehouse_resource(home, built)},
+        result = job.execute_in_process(
+            asset_selection=[dg.AssetKey(name) for name in assets],
             run_config={
                 "resources": {WAREHOUSE: {"config": given}},
                 "ops": {name: {"config": dict(values)} for name, values in config.items()},

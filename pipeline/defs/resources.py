@@ -46,6 +46,9 @@ class Warehouse:
         """Keep any error for the command that started the run, and show ours without a trace."""
         try:
             yield
+        except (dg.DagsterExecutionInterruptedError, KeyboardInterrupt):
+            self.built.errors.append(RpgError("Stopped. The same command goes on from here."))
+            raise
         except Exception as error:
             self.built.errors.append(error)
             if isinstance(error, RpgError):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import dagster as dg
 
+from pipeline.defs.instance import CRAWL_POOL
 from pipeline.defs.metadata import Results, check_results, check_specs, tell
 from pipeline.defs.resources import WAREHOUSE, Warehouse
 from pipeline.sample_home import refuse_sample_home
@@ -29,7 +30,7 @@ _CRAWL_CHECKS = {
     kinds={"scrapy", "deltalake"},
     check_specs=check_specs(FORUM_POSTS, _CRAWL_CHECKS),
     required_resource_keys={WAREHOUSE},
-    pool="crawl",
+    pool=CRAWL_POOL,
 )
 def forum_posts(context: dg.AssetExecutionContext) -> Results:
     from warehouse.raw import CRAWL_SOURCE

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable
 from graphlib import TopologicalSorter
-from importlib import import_module
-from importlib.util import find_spec
 
 from pipeline.settings import Settings
+from pipeline.steps import corpus, interest, models, report, vectors
 from pipeline.steps.base import Job, Step
 from warehouse.artifacts import Artifact
 from warehouse.home import Home
@@ -14,9 +13,10 @@ FORUM_POSTS = "forum_posts"
 IMPORTED_POSTS = "imported_posts"
 SOURCES = (FORUM_POSTS, IMPORTED_POSTS)
 
-_MODULES = [f"pipeline.steps.{n}" for n in ("corpus", "vectors", "models", "interest", "report")]
 _BY_NAME: dict[str, Step] = {
-    step.name: step for name in _MODULES if find_spec(name) for step in import_module(name).STEPS
+    step.name: step
+    for module in (corpus, vectors, interest, models, report)
+    for step in module.STEPS
 }
 _ORDER = TopologicalSorter({name: step.needs + step.wants for name, step in _BY_NAME.items()})
 
