@@ -35,7 +35,7 @@ def describe(folder: Path, *, version: str, settings: Mapping[str, Any], rules: 
     template = files("warehouse").joinpath("card_template.md").read_text(encoding="utf-8")
     card = Template(template).substitute(
         version=version,
-        configs="\n".join(_config(folder, name) for name in tables),
+        configs="\n".join(_config(folder, name, version) for name in tables),
         sources=_sources(folder),
         splits=_splits(folder),
         rules=rules,
@@ -54,10 +54,15 @@ def _scan(folder: Path, name: str) -> pl.LazyFrame:
     return pl.scan_parquet(table_files(folder, name), glob=False)
 
 
-def _config(folder: Path, name: str) -> str:
-    """Hugging Face's name for a table."""
-    default = "\n  default: true" * (name == "posts")
-    return f"- config_name: {name}\n  data_files: {table_pattern(folder, name)}{default}"
+def _config(folder: Path, name: str, version: str) -> str:
+    """How Hugging Face finds a table."""
+    lines = [
+        f"- config_name: {name}",
+        f"  data_files: {table_pattern(folder, name)}",
+        # Its cache goes by the folder's name and this text, and `current` keeps its name.
+        f"  description: Release {version}",
+    ]
+    return "\n".join(lines + ["  default: true"] * (name == "posts"))
 
 
 def _sources(folder: Path) -> str:

@@ -17,6 +17,7 @@ from pathlib import Path
 
 import polars as pl
 
+from benchmarks.releases.decoding import holders
 from pipeline.cli.base import table
 from pipeline.importers import import_files
 from pipeline.privacy.forget import forget
@@ -84,7 +85,7 @@ class State:
         )
 
 
-def make_home(root: Path, games: int) -> Home:
+def make_home(root: Path, games: int, *, crawled: bool = False) -> Home:
     """A home with two releases, a file of new and corrected posts, and a member to forget."""
     home, posts = Home(root), sample_posts()
     root.mkdir()
@@ -95,6 +96,13 @@ def make_home(root: Path, games: int) -> Home:
     posts.with_columns(pl.col("text") + " Edited.").write_parquet(root / "more.parquet")
     (root / "member.txt").write_text(posts["author"][0])
     import_files(home, [root / "first.parquet"])
+    if crawled:
+        from rpg_crawler.crawl import crawl
+        from rpg_crawler.sample.server import SampleForum
+        from rpg_crawler.settings import CrawlSettings
+
+        with SampleForum(posts) as forum:
+            crawl(home, CrawlSettings(site=forum.url, contact="me@example.org", delay=0))
     build(home, min_tokens=6)
     build(home)
     return home
@@ -145,6 +153,10 @@ class Trials:
                 )
         WRITERS[self.writer](self.home)
         assert State.of(self.home) == self.after
+        if self.writer == "forget":
+            member = (self.home.root / "member.txt").read_text()
+            files = holders(self.home.root, member)[member]
+            assert set(files) <= {"first.parquet", "more.parquet", "member.txt"}, files
         return interrupted
 
 
@@ -159,7 +171,7 @@ def write(writer: str, root: str, room: str) -> None:
 def main(count: int = 20) -> None:
     generator, rows = random.Random(0), []
     with tempfile.TemporaryDirectory() as scratch:
-        template = make_home(Path(scratch, "home"), games=48)
+        template = make_home(Path(scratch, "home"), games=12, crawled=True)
         for writer in WRITERS:
             trials = Trials(template, writer, Path(scratch))
             kills = sum(trials.kill(generator) for _ in range(count))

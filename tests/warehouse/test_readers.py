@@ -1,6 +1,7 @@
 """A release opens with none of our code."""
 
 import json
+import os
 import re
 import runpy
 import subprocess
@@ -10,10 +11,11 @@ from pathlib import Path
 import duckdb
 import pandas as pd
 import polars as pl
+import pyarrow
 import pyarrow.parquet as pq
 import pytest
 
-from tests.releases import add, build
+from tests.releases import add, build, game
 from warehouse.layout import table_files
 from warehouse.schemas import TABLES
 
@@ -70,7 +72,16 @@ def test_an_empty_table_reads_as_no_rows(bare, reader):
 def test_hugging_face_streams_an_empty_table(bare):
     import datasets
 
+    with pytest.raises(ValueError, match="no data"):
+        hugging_face(bare, "actions")
     assert list(datasets.load_dataset(str(bare), "actions", split="train", streaming=True)) == []
+
+
+def test_hugging_face_does_not_serve_an_earlier_release_from_its_cache(home):
+    for story_id in (1, 2):
+        add(home, game(story_id))
+        folder = build(home).path.parent / "current"
+        assert len(hugging_face(folder, "stories")) == story_id
 
 
 def test_every_file_has_its_tables_schema(release, bare):
@@ -105,6 +116,16 @@ def test_the_card_states_the_version_dates_counts_and_every_column(release):
         assert all(f"| `{column.name}` |" in section for column in table.columns)
     manifest = json.loads((release.path / "manifest.json").read_bytes())
     assert {"README.md", "croissant.json"} <= set(manifest["checksums"])
+
+
+def test_the_cards_examples_run(release, monkeypatch):
+    import datasets
+
+    monkeypatch.chdir(release.path)
+    [block] = re.findall(r"(?s)```python\n(.*?)```", Path("README.md").read_text(encoding="utf-8"))
+    modules = {"datasets": datasets, "duckdb": duckdb, "pandas": pd, "polars": pl}
+    names = modules | {"os": os, "pyarrow": pyarrow}
+    assert [len(eval(line, names)) for line in block.splitlines()] == [release.counts["posts"]] * 5
 
 
 def test_the_manuals_examples_run(release, monkeypatch, tmp_path):

@@ -3,13 +3,13 @@ import json
 import polars as pl
 import pytest
 
+from benchmarks.releases.decoding import holders
 from pipeline.privacy import forget as forgetting
 from pipeline.privacy import withdrawal
 from pipeline.settings import load_settings
 from rpg_crawler.crawl import crawl
 from rpg_crawler.sample.server import SampleForum
 from rpg_crawler.settings import CrawlSettings
-from tests.pipeline.privacy.decoding import holders
 from tests.releases import add, build, game, games, write_jsonl
 from warehouse import open_release, raw
 from warehouse.artifacts import Outcome, Spec, Store

@@ -5,11 +5,11 @@ import re
 
 import pytest
 
+from benchmarks.releases.decoding import decode_all, holders
 from benchmarks.replay import Replay
 from pipeline.privacy.forget import forget
 from rpg_crawler.crawl import crawl
 from rpg_crawler.settings import CrawlSettings
-from tests.pipeline.privacy.decoding import decode_all, holders
 from tests.releases import build
 from warehouse import open_release
 

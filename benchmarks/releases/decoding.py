@@ -3,11 +3,12 @@
 import gzip
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import polars as pl
 
 
-def decode(path):
+def decode(path: Path) -> str:
     data = path.read_bytes()
     if data[:4] == b"PAR1":
         rows = pl.read_parquet(data).rows()
@@ -21,7 +22,7 @@ def decode(path):
     return data.decode(errors="replace").lower()
 
 
-def decode_all(folder):
+def decode_all(folder: Path) -> dict[str, str]:
     paths = [path for path in folder.rglob("*") if path.is_file()]
     return {
         name: f"{name.lower()}\n{decode(path)}"
@@ -30,7 +31,7 @@ def decode_all(folder):
     }
 
 
-def holders(folder, *needles):
+def holders(folder: Path, *needles: str) -> dict[str, list[str]]:
     """For each of the texts, the files that hold it."""
     files = decode_all(folder)
     return {
