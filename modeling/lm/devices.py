@@ -10,7 +10,6 @@ from pathlib import Path
 
 import torch
 
-from modeling.lm.recipes import Recipe
 from warehouse.errors import InputError
 
 _SHARED_WIDTH = 100
@@ -72,10 +71,10 @@ def first_free(resources: Mapping[str, str]) -> Iterator[str]:
 
 
 @contextmanager
-def threads_for(recipe: Recipe) -> Iterator[None]:
+def threads_for(width: int) -> Iterator[None]:
     """One thread for a narrow network, whose operations are too short to share."""
     before = torch.get_num_threads()
-    if max(recipe.hidden + recipe.features, recipe.embedding) < _SHARED_WIDTH:
+    if width < _SHARED_WIDTH:
         torch.set_num_threads(1)
     try:
         yield

@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from modeling.lm.matching import matching_figures
+from modeling.lm.matcher import Matcher
+from modeling.lm.matching import Matching, matching_figures
 from modeling.lm.model import LanguageModel, perplexity
 from modeling.lm.ngrams import kneser_ney_log_probs
 from modeling.lm.recipes import SCORED_WORDS, SPLITS, Text
@@ -43,7 +44,10 @@ class Evaluation:
         self._scored: dict[tuple[int, str], list[Floats]] = {}
 
     def figures(
-        self, models: Mapping[str, LanguageModel], comparisons: Mapping[Text, Comparison]
+        self,
+        models: Mapping[str, LanguageModel],
+        comparisons: Mapping[Text, Comparison],
+        matcher: Matcher,
     ) -> dict[str, Any]:
         table = {}
         for name, model in models.items():
@@ -58,8 +62,8 @@ class Evaluation:
             "curves": {name: model.training["curve"] for name, model in models.items()},
         }
         self._report("matching sheets with actions")
-        matching = matching_figures(models["action-lms"], models["char-lms"], self._texts, "test")
-        return figures | {"matching": matching}
+        matching = Matching(models["action-lms"], models["char-lms"], matcher)
+        return figures | {"matching": matching_figures(matching, self._texts, "test")}
 
     def passages(self, text: Text, split: str) -> list[Passage]:
         """A whole split, but for training: a fixed sample of its stories is enough there."""

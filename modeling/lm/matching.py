@@ -5,57 +5,59 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from modeling.lm.casts import Cast, casts_of
+from modeling.lm.matcher import Matcher, Scores
 from modeling.lm.model import LanguageModel
-from modeling.lm.texts import EOS, NO_WORDS, Codes, Lexicon, Passage, Sentences, Texts, grouped
+from modeling.lm.texts import EOS, NO_WORDS, Codes, Floats, Lexicon, Passage, Sentences, Texts
+from warehouse.errors import InputError
 
-MATCHED_WORDS = 300
-Scores = NDArray[np.float64]
-
-
-@dataclass(frozen=True)
-class Cast:
-    """The actions of some characters, and the sheets that they may belong to."""
-
-    actions: Sequence[Codes]
-    sheets: Sequence[Codes]
-
-
-def casts_of(texts: Texts, split: str) -> list[Cast]:
-    """Each story's characters that have both texts, in the same order, if there are several."""
-    actions = texts.sides("char")
-    acting = [p for p in texts.split("char", split) if p.character_id in actions]
-    return [
-        Cast([actions[p.character_id] for p in group], [p.codes for p in group])
-        for group in grouped(acting, lambda p: p.story_id).values()
-        if len(group) > 1
-    ]
+MATCHED_WORDS = 200
+MAX_PAIRS = 20_000
+# Fitted on dev stories, so that the softmax of a score is about the chance of being right.
+ACTION_WEIGHT, SHEET_WEIGHT, MATCHER_WEIGHT = 0.13, 0.09, 0.62
+# One token can count only so much for or against a pair, in nats.
+_TOKEN_LIMITS = (-1, 3)
 
 
 @dataclass(frozen=True)
-class Matcher:
-    """Weighs how much each text helps ACTION-LMS or CHAR-LMS to predict the other."""
+class Matching:
+    """Adds up how much each text helps to predict the other, and the matcher's verdict."""
 
     action_model: LanguageModel
     sheet_model: LanguageModel
+    matcher: Matcher | None = None
 
     def probabilities(
-        self, actions: Sequence[Sentences], sheets: Sequence[Sentences], *, reverse: bool = False
+        self,
+        actions: Sequence[Sentences],
+        sheets: Sequence[Sentences],
+        *,
+        reverse: bool = False,
+        one_to_one: bool = False,
     ) -> Scores:
         """[actions, sheets] with rows that sum to 1, or with `reverse` [sheets, actions]."""
+        if not 0 < len(actions) * len(sheets) <= MAX_PAIRS:
+            raise InputError(
+                f"{len(actions):,} actions and {len(sheets):,} sheets make "
+                f"{len(actions) * len(sheets):,} pairs. Match 1 to {MAX_PAIRS:,} at a time."
+            )
         lexicon = Lexicon()
         cast = Cast([*map(lexicon.encode, actions)], [*map(lexicon.encode, sheets)])
-        (scores,) = self.scores([cast], lexicon)
+        scores = np.sum([tables[0] for tables in self.scores([cast], lexicon).values()], axis=0)
         scores = scores.T if reverse else scores
-        shares = np.exp(scores - scores.max(axis=1, keepdims=True))
-        return np.asarray(shares / shares.sum(axis=1, keepdims=True))
+        scores = balanced(scores) if one_to_one else scores
+        return np.asarray(np.exp(scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)))
 
-    def scores(self, casts: Sequence[Cast], lexicon: Lexicon) -> list[Scores]:
-        """For each cast, [actions, sheets]. A pair's score depends on no other text."""
-        forward = _help(self.action_model, [(c.actions, c.sheets) for c in casts], lexicon)
-        backward = _help(self.sheet_model, [(c.sheets, c.actions) for c in casts], lexicon)
-        return [ahead + back.T for ahead, back in zip(forward, backward, strict=True)]
+    def scores(self, casts: list[Cast], lexicon: Lexicon) -> dict[str, list[Scores]]:
+        """Each part's [actions, sheets] for each cast. A pair's score depends on no other text."""
+        ahead = _help(self.action_model, [(c.actions, c.sheets) for c in casts], lexicon)
+        back = _help(self.sheet_model, [(c.sheets, c.actions) for c in casts], lexicon)
+        both = zip(ahead, back, strict=True)
+        parts = {"language_models": [ACTION_WEIGHT * a + SHEET_WEIGHT * b.T for a, b in both]}
+        if self.matcher:
+            parts["matcher"] = [MATCHER_WEIGHT * s for s in self.matcher.scores(casts, lexicon)]
+        return parts
 
 
 def _help(
@@ -68,15 +70,16 @@ def _help(
     passages = [Passage(str(n), "", str(n), "", text) for n, (text, _) in enumerate(pairs)]
     sides = {str(n): context for n, (_, context) in enumerate(pairs)}
     scored = iter(model.scorer(passages, sides, lexicon, MATCHED_WORDS).log_probs(rough=True))
-    tables = (
-        np.array([[next(scored).sum(dtype=np.float64) for _ in (*contexts, None)] for _ in texts])
-        for texts, contexts in groups
-    )
-    return [table[:, :-1] - table[:, -1:] for table in tables]
+
+    def row(contexts: int) -> Floats:
+        *given, alone = (next(scored) for _ in range(contexts + 1))
+        return np.asarray(np.clip(np.array(given) - alone, *_TOKEN_LIMITS).sum(axis=1))
+
+    return [np.array([row(len(cs)) for _ in texts], np.float64) for texts, cs in groups]
 
 
 def tfidf_scores(texts: Texts, casts: Sequence[Cast]) -> list[Scores]:
-    """The baseline: cosines of TF-IDF vectors, with document frequencies from the training split."""
+    """The baseline: cosines of TF-IDF vectors, weighted by the training split."""
     known = casts_of(texts, "train")
     documents = [np.unique(text) for cast in known for text in (*cast.actions, *cast.sheets)]
     size = len(texts.lexicon.codes)
@@ -92,21 +95,21 @@ def tfidf_scores(texts: Texts, casts: Sequence[Cast]) -> list[Scores]:
     return [vectors(cast.actions) @ vectors(cast.sheets).T for cast in casts]
 
 
-def matching_figures(
-    action_model: LanguageModel, sheet_model: LanguageModel, texts: Texts, split: str
-) -> dict[str, Any]:
+def matching_figures(matching: Matching, texts: Texts, split: str) -> dict[str, Any]:
     """How often the right text ranks first among those of its story."""
     casts = casts_of(texts, split)
     characters = sum(len(cast.sheets) for cast in casts)
-    scores = Matcher(action_model, sheet_model).scores(casts, texts.lexicon)
+    parts = matching.scores(casts, texts.lexicon)
+    scores = [np.sum(tables, axis=0) for tables in zip(*parts.values(), strict=True)]
 
     def accuracy(tables: Sequence[Scores]) -> float | None:
-        return sum(map(_hits, tables)) / characters if characters else None
+        return sum(map(hits, tables)) / characters if characters else None
 
     return {
         "accuracy": accuracy(scores),
         "reverse_accuracy": accuracy([table.T for table in scores]),
         "joint_accuracy": accuracy([*map(balanced, scores)]),
+        **{f"{name}_accuracy": accuracy(tables) for name, tables in parts.items()},
         "tfidf": accuracy(tfidf_scores(texts, casts)),
         "chance": accuracy([np.zeros_like(table) for table in scores]),
         "characters": characters,
@@ -122,7 +125,7 @@ def balanced(scores: Scores) -> Scores:
     return scores
 
 
-def _hits(scores: Scores) -> float:
+def hits(scores: Scores) -> float:
     """Rows whose best column is their own. A tie shares the hit, so order gives nothing away."""
     best = scores == scores.max(axis=1, keepdims=True)
     return float((best.diagonal() / best.sum(axis=1)).sum())

@@ -71,15 +71,21 @@ class Network(nn.Module):
         self, vocabulary: Vocabulary, vectors: WordVectors, generator: torch.Generator
     ) -> None:
         """Draw the weights from `generator`, and start as a unigram model."""
-        for name, weight in self.named_parameters():
-            if weight.dim() == 2:
-                bound = weight.shape[1] ** -0.5
-                weight.uniform_(-bound, bound, generator=generator)
-            elif "bias" in name:
-                weight.zero_()
-            if "bias_ih" in name:
-                weight.chunk(4)[1].fill_(1)  # the forget gate starts open
+        draw_weights(self, generator)
         self.output_bias.copy_(torch.from_numpy(vocabulary.unigram_log_probs()))
+
+
+@torch.no_grad()
+def draw_weights(network: nn.Module, generator: torch.Generator) -> None:
+    """PyTorch's own initial weights would come from the generator that all threads share."""
+    for name, weight in network.named_parameters():
+        if weight.dim() == 2:
+            bound = weight.shape[1] ** -0.5
+            weight.uniform_(-bound, bound, generator=generator)
+        elif "bias" in name:
+            weight.zero_()
+        if "bias_ih" in name:
+            weight.chunk(4)[1].fill_(1)  # an LSTM's forget gate starts open
 
 
 def recur(lstm: nn.LSTM, inputs: Tensor, batch: Batch, carried: Tensor) -> Tensor:

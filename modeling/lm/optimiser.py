@@ -37,7 +37,11 @@ class Optimiser:
             weights, gradients, means, squares, counts = (
                 [part[i] for i in chosen]
                 for part in (
-                    self._weights, self._gradients, self._means, self._squares, self._counts
+                    self._weights,
+                    self._gradients,
+                    self._means,
+                    self._squares,
+                    self._counts,
                 )
             )
             adamw(

@@ -5,7 +5,16 @@ from torch import Tensor, nn
 
 from modeling.lm.batches import Batch
 from modeling.lm.documents import CONTEXT, ROLES
-from modeling.lm.network import QUIET, Network, Noise, Prediction, State, lookup, recur, principal_parts
+from modeling.lm.network import (
+    QUIET,
+    Network,
+    Noise,
+    Prediction,
+    State,
+    lookup,
+    principal_parts,
+    recur,
+)
 from modeling.lm.recipes import Recipe
 from modeling.lm.vocabulary import Vocabulary, WordVectors
 
@@ -13,7 +22,8 @@ _FACTS = 16  # plain numbers kept with a remembered token, padded to suit matrix
 _NGRAMS = 3
 _UNSEEN = 1 << 30
 _MASKED = -1e4
-X = dict(gain=0.5, scale=1.6, copy=-6.0, boost=4.0, ngram=1.0, inp=1.0)
+_VECTOR_LENGTH = 1.6  # of a pretrained embedding at the start
+_GAIN = 4  # lets the output's scale, which starts small, grow quickly
 
 
 class _Layer(nn.Module):
@@ -39,7 +49,6 @@ class PointerNetwork(Network):
     def __init__(self, recipe: Recipe, words: int) -> None:
         super().__init__()
         self.recipe = recipe
-        self.x = dict(X)
         width = recipe.embedding
         self.embedding = nn.Parameter(torch.empty(words, width))
         self.role_embedding = nn.Parameter(torch.empty(ROLES, width))
@@ -65,14 +74,16 @@ class PointerNetwork(Network):
         super().initialise(vocabulary, vectors, generator)
         width = self.recipe.embedding
         self.copy_query.weight.mul_(0.1)
-        self.copy_query.bias[2 * width] = self.x["copy"]  # copying starts with a small share
-        self.copy_query.bias[-_NGRAMS:] = self.x["ngram"]
-        self.output_norm.weight.fill_(self.x["gain"] / self.x["boost"])
+        self.copy_query.bias[2 * width] = -6  # copying starts with a small share
+        self.copy_query.bias[-_NGRAMS:] = 1
+        self.output_norm.weight.fill_(0.5 / _GAIN)
         rows = {word: row for row, word in enumerate(vectors.words)}
         known = [place for place, word in enumerate(vocabulary.words) if word in rows]
         if len(known) > 1:
-            found = principal_parts(vectors.matrix[[rows[vocabulary.words[p]] for p in known]], width)
-            self.embedding[known, : found.shape[1]] = found * self.x["scale"]
+            found = principal_parts(
+                vectors.matrix[[rows[vocabulary.words[p]] for p in known]], width
+            )
+            self.embedding[known, : found.shape[1]] = found * _VECTOR_LENGTH
 
     def blank_state(self, lanes: int) -> State:
         recipe, zeros = self.recipe, self.embedding.new_zeros
@@ -105,7 +116,7 @@ class PointerNetwork(Network):
         values = values + self.read_out(read)
         mixed = self.mix_in(self.mix_norm(values)).relu()
         values = values + self.mix_out(noise.drop(mixed, per_lane=True))
-        features = noise.drop(self.output_norm(values), per_lane=True) * self.x["boost"]
+        features = noise.drop(self.output_norm(values), per_lane=True) * _GAIN
 
         query = self.copy_query(features)
         by_state, by_word, by_ngram = query.split([width, width + _FACTS, _NGRAMS], -1)

@@ -105,6 +105,10 @@ def best_recipe(corpus_tokens: int) -> Recipe:
     return _SMALL if corpus_tokens < SMALL_CORPUS_TOKENS else _BEST
 
 
+def matcher_epochs(corpus_tokens: int) -> int:
+    return 3 if corpus_tokens < SMALL_CORPUS_TOKENS else 12
+
+
 def with_epochs(recipe: Recipe, epochs: int) -> Recipe:
     """The recipe with another number of passes, which also bounds its pretraining."""
     return replace(recipe, epochs=epochs, pretraining_epochs=min(recipe.pretraining_epochs, epochs))

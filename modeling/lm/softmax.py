@@ -1,6 +1,7 @@
 """From a network's prediction to the log-probability of each target: exact, or sampled."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -98,7 +99,7 @@ class _LogSumExp(torch.autograd.Function):
     """Row-wise log-sum-exp after a penalty on one column, in two passes instead of eight."""
 
     @staticmethod
-    def forward(ctx, logits: Tensor, slot: Tensor, penalty: Tensor) -> Tensor:
+    def forward(ctx: Any, logits: Tensor, slot: Tensor, penalty: Tensor) -> Tensor:
         logits = logits.detach().scatter_add_(1, slot.unsqueeze(1), penalty.unsqueeze(1))
         with torch.autocast(logits.device.type, enabled=False):
             shares = logits.softmax(-1)
@@ -106,6 +107,6 @@ class _LogSumExp(torch.autograd.Function):
         return logits.amax(-1).float() - shares.amax(-1).float().log()
 
     @staticmethod
-    def backward(ctx, gradient: Tensor) -> tuple[Tensor, None, None]:
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
         (shares,) = ctx.saved_tensors
         return shares.mul_(gradient.to(shares.dtype).unsqueeze(1)), None, None

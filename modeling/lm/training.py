@@ -124,7 +124,9 @@ class Trainer:
             self._epoch = stream, epoch, stream.shuffled(self.lanes, [self.run.seed, epoch])
         if row == 0:
             self.updater.forget()
-        dropout = 0 if early else recipe.dropout
+        # Dropout only slows down a first reading; the paper's recipe has it throughout.
+        rereading = not early and (epoch or progress.pretraining_steps)
+        dropout = recipe.dropout if rereading or recipe.patience else 0
         self.updater.update(stream, self._epoch[2][row], dropout, self._pace())
         progress.step += 1
         progress.seconds = time.monotonic() - self._origin
@@ -268,7 +270,7 @@ def train(
     task: Task, recipe: Recipe, texts: Texts, vectors: WordVectors, run: Run
 ) -> LanguageModel:
     """Train one model, resuming from `run.checkpoint` if it is there."""
-    with reserved(run.device) as device, threads_for(recipe):
+    with reserved(run.device) as device, threads_for(recipe.hidden + recipe.features):
         trainer = Trainer(task, recipe, texts, vectors, replace(run, device=device))
         reported = time.monotonic()
         while not trainer.finished:

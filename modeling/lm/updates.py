@@ -34,7 +34,7 @@ class Updater:
         self._blank = [part.clone() for part in self._state]
         self._windows = torch.zeros(lanes, dtype=torch.long, device=device)
         self.totals = torch.zeros(2, device=device)  # loss and tokens, summed until cleared
-        self._graphs: dict[Stream, torch.cuda.CUDAGraph] = {}
+        self._graphs: dict[tuple[Stream, float], torch.cuda.CUDAGraph] = {}
 
     @property
     def tensors(self) -> list[Tensor]:
@@ -54,9 +54,9 @@ class Updater:
             self._run(stream, noise)
             return
         with torch.cuda.device(windows.device):
-            if stream not in self._graphs:
-                self._graphs[stream] = self._capture(stream, noise)
-            self._graphs[stream].replay()
+            if (stream, dropout) not in self._graphs:
+                self._graphs[stream, dropout] = self._capture(stream, noise)
+            self._graphs[stream, dropout].replay()
 
     def _run(self, stream: Stream, noise: Noise) -> None:
         batch = stream.batch(self._windows)

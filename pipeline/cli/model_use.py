@@ -14,14 +14,14 @@ if TYPE_CHECKING:
     from warehouse.artifacts import Artifact
 
 
-class _ModelName(click.Choice[str]):
+class ModelName(click.Choice[str]):
     """Also takes the paper's ACTION-LM and the asset's action_lm."""
 
     def normalize_choice(self, choice: str, ctx: click.Context | None) -> str:
         return choice.lower().replace("_", "-")
 
 
-MODEL = _ModelName(list(MODELS))
+MODEL = ModelName(list(MODELS))
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 recipe_option = click.option("--recipe", help="best, paper or tuned.  [default: best]")
 device_option = click.option("--device", help="auto, cpu, cuda, cuda:N or mps.  [default: auto]")
@@ -97,26 +97,33 @@ def generate(
 @command()
 @click.option("--sheets", type=_FILE, required=True, help="Character sheets: text or a table.")
 @click.option("--actions", type=_FILE, required=True, help="Actions: text or a table.")
+@click.option("--one-to-one", is_flag=True, help="No two actions are by the same character.")
 @click.option("--reverse", is_flag=True, help="Rank the actions for each sheet.")
 @recipe_option
-def match(home: Home, sheets: Path, actions: Path, reverse: bool, recipe: str | None) -> Output:
+def match(home: Home, sheets: Path, actions: Path, recipe: str | None, **options: bool) -> Output:
     """Say which character acted, by ranking the sheets for each action.
 
     In a text file, an empty line ends each text or, if there is none, a line is one text. A table
     has a `text` column and may have `character`; rows of one character are read together.
     """
     from pipeline.cli.model_inputs import read_entries
+    from warehouse.artifacts import Store
 
     trained = [_trained(home, model, recipe) for model in ("action-lms", "char-lms")]
     cast, acts = read_entries(sheets, "char"), read_entries(actions, "action")
 
     from modeling.lm import load
-    from modeling.lm.matching import Matcher
+    from modeling.lm.matcher import Matcher
+    from modeling.lm.matching import Matching
 
-    matcher = Matcher(*(load(artifact.path) for artifact in trained))
-    shares = matcher.probabilities(
-        [a.tokens for a in acts], [s.tokens for s in cast], reverse=reverse
+    action_model, sheet_model = (load(artifact.path) for artifact in trained)
+    matcher = None
+    if Store(home).current(trained[0].kind.replace("action-lms", "matcher")):
+        matcher = Matcher.load(_trained(home, "matcher", recipe).path)
+    shares = Matching(action_model, sheet_model, matcher).probabilities(
+        [act.tokens for act in acts], [sheet.tokens for sheet in cast], **options
     )
+    reverse = options["reverse"]
     asked, offered = (cast, acts) if reverse else (acts, cast)
     question, answer = ("sheet", "action") if reverse else ("action", "sheet")
     results, rows = [], []

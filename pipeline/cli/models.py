@@ -8,8 +8,10 @@ import click
 
 from modeling.lm.recipes import MODELS
 from pipeline.cli.base import Output, command, materialize, table
-from pipeline.cli.model_use import MODEL, device_option, generate, match, recipe_option
+from pipeline.cli.model_use import MODEL, ModelName, device_option, generate, match, recipe_option
 from warehouse.home import Home
+
+_TRAINED = [*MODELS, "matcher"]
 
 
 def _require_device(device: str | None) -> None:
@@ -21,31 +23,31 @@ def _require_device(device: str | None) -> None:
 
 
 @command()
-@click.argument("models", nargs=-1, type=MODEL, metavar="[MODEL]...")
+@click.argument("models", nargs=-1, type=ModelName(_TRAINED), metavar="[MODEL]...")
 @recipe_option
 @click.option("--epochs", type=int, help="Passes over the text.  [default: the recipe's]")
 @click.option("--minutes", type=float, help="Cut each model's training short after this long.")
 @device_option
 @click.option("--seed", type=int, help="Seeds the weights, the order and dropout.  [default: 0]")
 def train(home: Home, models: tuple[str, ...], **settings: Any) -> Output:
-    """Train action-lm, action-lms, char-lm and char-lms, or those named.
+    """Train action-lm, action-lms, char-lm, char-lms and the matcher, or those named.
 
     A run that was interrupted resumes when it is started again.
     """
     _require_device(settings["device"])
-    assets = {model: model.replace("-", "_") for model in models or MODELS}
+    assets = {model: model.replace("-", "_") for model in models or _TRAINED}
     built = materialize(home, list(assets.values()), {"train": settings})
     results, rows = {}, []
     for model, asset in assets.items():
         artifact = built.artifacts[asset]
-        record = {key: artifact.details[key] for key in ("planned_steps", "cut_short", "device")}
+        record = {key: artifact.details[key] for key in ("planned_steps", "device")}
         results[model] = {"version": artifact.version, "path": artifact.path}
         results[model] |= {**artifact.counts, **record}
         rows.append(
             {
                 "model": artifact.kind,
-                "dev perplexity": artifact.counts["dev_perplexity"],
-                "unigram": artifact.counts["unigram_dev_perplexity"],
+                "dev perplexity": artifact.counts.get("dev_perplexity"),
+                "unigram": artifact.counts.get("unigram_dev_perplexity"),
                 "steps": artifact.counts["steps"],
                 "planned": record["planned_steps"],
                 "seconds": round(artifact.counts["seconds"]),

@@ -11,7 +11,7 @@ from pipeline.steps.base import Job, Step
 from pipeline.steps.model_training import asset_name, reporter, train_into
 from warehouse.artifacts import Artifact, Outcome, Spec, digest
 from warehouse.errors import InputError
-from warehouse.files import write_json
+from warehouse.files import read_json, write_json
 
 _TEXTS: tuple[Text, ...] = ("action", "char")
 
@@ -24,7 +24,7 @@ class EvaluationStep(Step):
         "and how often a character's actions pick out its sheet."
     )
     section = "train"
-    needs = ("corpus", "word_vectors", *map(asset_name, MODELS))
+    needs = ("corpus", "word_vectors", *map(asset_name, MODELS), "matcher")
     follows_pin = True
     command = "rpg evaluate"
 
@@ -40,6 +40,7 @@ class EvaluationStep(Step):
         from modeling.lm import load
         from modeling.lm.devices import reserved
         from modeling.lm.evaluation import Comparison, Evaluation, example_generations
+        from modeling.lm.matcher import Matcher
         from modeling.lm.texts import Texts
 
         current = {model: current_model(job, model) for model in MODELS}
@@ -55,9 +56,10 @@ class EvaluationStep(Step):
                 text: Comparison(*([loaded[a.path] for a in side] for side in group))
                 for text, group in groups.items()
             }
+            matcher = Matcher.load(current_model(job, "matcher").path, device)
             evaluation = Evaluation(Texts(job.input("corpus").path), reporter(job))
             figures = {"recipe": job.settings.train.recipe} | evaluation.figures(
-                models, comparisons
+                models, comparisons, matcher
             )
             evaluation.write_log_probs(models, folder / "log_probs.parquet")
             write_json(folder / "generations.json", example_generations(models))
@@ -74,8 +76,7 @@ class EvaluationStep(Step):
             "perplexity": perplexity_rows(figures),
             "side_gain": [{"text": t, **gain} for t, gain in figures["side_gain"].items() if gain],
             "matching": [figures["matching"]],
-            # A model can repeat members' sentences, which must stay out of the run's history.
-            "generations": artifact.path / "generations.json",
+            "generations": read_json(artifact.path / "generations.json", []),
         }
 
 
@@ -93,8 +94,8 @@ def current_model(job: Job, model: str) -> Artifact:
     artifact = job.input(asset_name(model))
     if artifact.spec.inputs["corpus"] != job.input("corpus").version:
         raise InputError(
-            f"{artifact.kind} was trained on another release. Run `rpg train {model}`, "
-            f"or materialise {asset_name(model)}."
+            f"{artifact.kind} was trained on another release. Run `rpg train`, or "
+            f"materialise {asset_name(model)}."
         )
     return artifact
 

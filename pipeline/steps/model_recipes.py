@@ -14,10 +14,13 @@ FORMAT_VERSION = 1
 _OVERRIDES = {"g", "h", "layers", "hidden", "embedding", "dropout", "learning_rate"}
 
 
+def filtered_tokens(release: Artifact) -> int:
+    return int(release.counts["action_tokens"] + release.counts["description_tokens"])
+
+
 def recipe_for(model: str, settings: TrainSettings, release: Artifact, home: Home) -> Recipe:
     base, choices = _tuned(home, model) if settings.recipe == "tuned" else (settings.recipe, {})
-    tokens = int(release.counts["action_tokens"] + release.counts["description_tokens"])
-    recipe = paper_recipe(model) if base == "paper" else best_recipe(tokens)
+    recipe = paper_recipe(model) if base == "paper" else best_recipe(filtered_tokens(release))
     recipe = replace(recipe, **choices | settings.model_dump(include=_OVERRIDES, exclude_none=True))
     return with_epochs(recipe, settings.epochs) if settings.epochs else recipe
 

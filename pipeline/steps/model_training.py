@@ -69,9 +69,24 @@ class ModelStep(Step):
     def display(self, artifact: Artifact) -> Mapping[str, Any]:
         return {
             "device": artifact.details["device"],
-            "learning_curve": artifact.details["curve"],
+            "learning_curve": artifact.path / "curve.png",
+            "evaluations": artifact.details["curve"],
             "model_card": artifact.path / "README.md",
         }
+
+
+def _draw_curve(record: Mapping[str, Any], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure((5, 2.8), dpi=90, layout="constrained")
+    axes = figure.subplots()
+    curve = record["curve"]
+    steps = [point["step"] for point in curve]
+    axes.plot(steps, [point["dev_perplexity"] for point in curve], ".-", label="dev")
+    axes.plot(steps, [math.exp(min(p["train_loss"], 20)) for p in curve], ".:", label="training")
+    axes.set(xlabel="step", ylabel="perplexity", xlim=(0, None), ylim=(0, None))
+    axes.legend()
+    figure.savefig(path)
 
 
 def train_into(
@@ -97,6 +112,7 @@ def train_into(
     record.update(release=release.version, vectors=vectors.details["vectors"])
     model.save(folder)
     (folder / "README.md").write_text(model_card(spec.kind, model), encoding="utf-8")
+    _draw_curve(record, folder / "curve.png")
     checkpoint.unlink(missing_ok=True)
 
     dev, unigram = record["dev_perplexity"], record["unigram_dev_perplexity"]

@@ -2,12 +2,52 @@
 
 from pathlib import Path
 
-from modeling.lm.recipes import MODELS
+from modeling.lm.recipes import MODELS, matcher_epochs
 from pipeline.settings import Settings
 from pipeline.steps.base import Job, Step
 from pipeline.steps.model_evaluation import EvaluationStep, current_model
+from pipeline.steps.model_recipes import filtered_tokens
 from pipeline.steps.model_training import ModelStep, reporter
 from warehouse.artifacts import Outcome, Spec
+
+
+class MatcherStep(Step):
+    name = "matcher"
+    group = "models"
+    description = (
+        "A small network trained to tell which sheet of a story goes with which actions. "
+        "Matching adds its verdict to those of ACTION-LMS and CHAR-LMS."
+    )
+    section = "train"
+    needs = ("corpus", "word_vectors")
+    follows_pin = True
+    remote = True
+    command = "rpg train matcher"
+
+    def kind(self, settings: Settings) -> str:
+        return f"matcher-{settings.train.recipe}"
+
+    def plan(self, job: Job) -> Spec:
+        settings = job.settings.train
+        epochs = settings.epochs or matcher_epochs(filtered_tokens(job.input("corpus")))
+        return job.spec({"epochs": epochs, "seed": settings.seed, "minutes": settings.minutes})
+
+    def build(self, job: Job, folder: Path) -> Outcome:
+        from modeling.lm.matcher import train_matcher
+        from modeling.lm.texts import Texts
+        from modeling.lm.training import Run
+        from modeling.lm.vocabulary import WordVectors
+
+        settings = job.settings.train
+        matcher = train_matcher(
+            Texts(job.input("corpus").path),
+            WordVectors.read(job.input("word_vectors").path),
+            self.plan(job).settings["epochs"],
+            Run(settings.seed, settings.device, settings.minutes, report=reporter(job)),
+        )
+        matcher.save(folder)
+        record = matcher.training
+        return Outcome({name: record[name] for name in ("steps", "seconds")}, record)
 
 
 class SurprisalStep(Step):
@@ -39,4 +79,4 @@ class SurprisalStep(Step):
             return Outcome(write_surprisal(model, texts, folder, reporter(job)))
 
 
-STEPS = [*map(ModelStep, MODELS), EvaluationStep(), SurprisalStep()]
+STEPS = [*map(ModelStep, MODELS), MatcherStep(), EvaluationStep(), SurprisalStep()]
