@@ -19,6 +19,7 @@ def ui(home: Home, port: int) -> Output:
     """Start Dagster's UI and daemon, on this machine only."""
     from pipeline.defs.instance import declare_pools, open_instance
     from pipeline.settings import load_settings
+    from pipeline.steps.graph import STEPS
 
     load_settings(home)
     try:
@@ -27,7 +28,10 @@ def ui(home: Home, port: int) -> Output:
         raise InputError(f"Port {port}: {error.strerror}. Choose another with --port.") from None
     with open_instance(home) as instance:
         declare_pools(instance)
-    print(f"Starting the UI for {home.root} at http://{LOOPBACK}:{port}. Ctrl-C stops it.")
+    groups = dict.fromkeys(["crawl", *(step.group for step in STEPS.values())])
+    graph = "asset-groups?expanded=" + ",".join(f"global@global:{group}" for group in groups)
+    print(f"Starting the UI for {home.root}; Ctrl-C stops it. In a few seconds, open")
+    print(f"http://{LOOPBACK}:{port}/{graph}", flush=True)
     # Settings may name files relative to the working folder, so it stays as it is.
     arguments = ["dev", "-m", "pipeline.defs", "--host", LOOPBACK, "--port", str(port)]
     os.execve(

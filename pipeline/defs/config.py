@@ -11,7 +11,7 @@ from pipeline.settings import SECTIONS
 
 
 def settings_schema() -> dict[str, dg.Field]:
-    """No field has a default, so a run's config holds only what overrides rpg.toml."""
+    """No setting has a default, so a run's config holds only what overrides rpg.toml."""
     return {
         section: dg.Field(
             {
@@ -22,7 +22,7 @@ def settings_schema() -> dict[str, dg.Field]:
                 )
                 for name, field in model.model_fields.items()
             },
-            is_required=False,
+            default_value={},
             description=f"Overrides [{section}] of rpg.toml for this run.",
         )
         for section, model in SECTIONS.items()

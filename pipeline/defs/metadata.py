@@ -22,16 +22,14 @@ def tell(context: dg.AssetExecutionContext, message: str) -> None:
 
 
 def artifact_metadata(step: Step, artifact: Artifact, *, reused: bool) -> dict[str, Any]:
-    shown = {name: _value(value) for name, value in step.display(artifact).items()}
-    schemas = [v for v in shown.values() if isinstance(v, dg.TableSchemaMetadataValue)]
+    shown = {**artifact.counts, **step.display(artifact)}
+    schemas = {name: value for name, value in shown.items() if _is_schema(value)}
     return {
         "version": artifact.version,
         "path": dg.MetadataValue.path(artifact.path),
         "reused": reused,
-        **artifact.counts,
-        **shown,
-        # The UI gives one schema a place of its own on the asset's page.
-        **({"dagster/column_schema": schemas[0]} if schemas else {}),
+        **{name: _value(value) for name, value in shown.items() if name not in schemas},
+        **({"dagster/column_schema": _columns(schemas)} if schemas else {}),
     }
 
 
@@ -54,9 +52,11 @@ def _value(value: Any) -> Any:
         return _picture(value) if value.suffix == ".png" else dg.MetadataValue.path(value)
     if isinstance(value, list):
         return _table(value)
-    if type(value).__module__.startswith("pyarrow"):
-        return dg.MetadataValue.table_schema(dg.TableSchema([_column(field) for field in value]))
-    return value
+    return float(f"{value:.4g}") if isinstance(value, float) else value
+
+
+def _is_schema(value: Any) -> bool:
+    return type(value).__module__.startswith("pyarrow")
 
 
 def _picture(path: Path) -> dg.MarkdownMetadataValue:
@@ -67,9 +67,20 @@ def _picture(path: Path) -> dg.MarkdownMetadataValue:
 def _table(rows: list[dict[str, Any]]) -> dg.TableMetadataValue:
     # A table's cells are shown as text, whereas Markdown would be interpreted.
     columns = [dg.TableColumn(name) for name in (rows[0] if rows else ())]
-    return dg.MetadataValue.table([dg.TableRecord(row) for row in rows], dg.TableSchema(columns))
+    records = [dg.TableRecord({name: _value(cell) for name, cell in row.items()}) for row in rows]
+    return dg.MetadataValue.table(records, dg.TableSchema(columns))
 
 
-def _column(field: Any) -> dg.TableColumn:
-    description = (field.metadata or {}).get(b"description", b"").decode()
-    return dg.TableColumn(field.name, str(field.type), description)
+def _columns(schemas: Mapping[str, Any]) -> dg.TableSchema:
+    """All tables' columns in one list, since an asset's page has room for one."""
+    return dg.TableSchema(
+        [
+            dg.TableColumn(
+                f"{title.split()[-1]}.{field.name}" if len(schemas) > 1 else field.name,
+                str(field.type),
+                (field.metadata or {}).get(b"description", b"").decode(),
+            )
+            for title, schema in schemas.items()
+            for field in schema
+        ]
+    )

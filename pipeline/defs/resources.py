@@ -63,7 +63,7 @@ def run_lock(run_id: str) -> str:
 
 def warehouse_resource(home: Home, built: Built | None = None) -> dg.ResourceDefinition:
     @dg.resource(
-        config_schema=settings_schema(),
+        config_schema=dg.Field(settings_schema(), default_value={}),
         description=f"The home {home.root}, and settings that override its rpg.toml.",
     )
     def warehouse(context: dg.InitResourceContext) -> Iterator[Warehouse]:
