@@ -50,6 +50,8 @@ def normalize(home: Home, name: str, kind: Literal["action", "description"], fil
         from pipeline.settings import load_settings
 
         rules = load_settings(home).corpus.model_dump(exclude={"copy_similarity"})
+    # In an ASCII locale, an accented argument arrives as undecoded bytes.
+    name = name.encode(errors="surrogateescape").decode(errors="replace")
     result = apply_rules(_read_text(file), name, kind, **rules)
     if not result.tokens:
         print(f"Nothing is kept: too few tokens pass the {kind} filter.", file=sys.stderr)

@@ -89,13 +89,15 @@ def judge_actions(reading: Reading, playing: pl.DataFrame) -> Verdicts:
     """
     sentences = reading.sentences
     leads = _leading_mentions(reading)
-    own = leads.join(reading.mentions.meanings, on="key").join(
-        playing, on=["text", "character"], how="semi"
-    )
-    own = own.with_columns(certain=pl.len().over("sentence") == 1)
+    named = leads.select("text", "key").unique().join(reading.mentions.meanings, on="key")
+    meant = named.join(playing, on=["text", "character"], how="semi")
+    one_meaning = pl.len().over("text", "key") == 1
     # A surname shared by two of the player's characters means the one that the post is about.
-    present = own.filter(pl.col("certain").any().over("text", "character"))
-    resolved = present.filter(pl.len().over("sentence") == 1)
+    present = meant.with_columns(certain=one_meaning).filter(
+        pl.col("certain").any().over("text", "character")
+    )
+    own = leads.join(meant, on=["text", "key"], how="semi")
+    resolved = leads.join(present.filter(one_meaning), on=["text", "key"])
 
     character = np.full(len(sentences), NOBODY)
     reason = np.full(len(sentences), code(Reason.NO_LEADING_NAME))

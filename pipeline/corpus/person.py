@@ -10,6 +10,7 @@ from warehouse.text import english
 MAX_ALIASES = 12
 _EPITHET = re.compile(r" (?:the|of|from) ", re.IGNORECASE)
 _RANK_PREFIXES = english.words("first second 1st 2nd grand high rear vice staff lance field crown")
+_GIVEN_NAMES = english.words("don earl")  # titles too
 _UNIT_WORDS = english.words("unit model subject number no mark mk type series project experiment")
 
 
@@ -60,6 +61,8 @@ def without_titles(name: str) -> str:
     if len(words) > 2 and _bare(words[0]) in _RANK_PREFIXES and _bare(words[1]) in english.TITLES:
         del words[0]
     while len(words) > 1 and _bare(words[0]) in english.TITLES and _bare(words[1]) != "of":
+        if len(words) == 2 and _bare(words[0]) in _GIVEN_NAMES:
+            break
         del words[0]
     return " ".join(words)
 
@@ -104,6 +107,6 @@ def written_forms(name: str, aliases: Iterable[str]) -> dict[str, bool]:
     for whole in (name, *nicknames):
         if whole.lower().startswith("the "):
             own.append(whole[4:])
-        elif all(map(english.is_ordinary, whole.split())):
+        elif all(map(english.is_ordinary, whole.split())) and not english.is_also_name(whole):
             own.append(f"the {whole}")
     return forms | dict.fromkeys(own, False)

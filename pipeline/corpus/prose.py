@@ -12,6 +12,7 @@ from warehouse.text import english
 # The subject of a sheet shows early; reading on only adds its relatives and enemies.
 READ_CHARACTERS = 4000
 OPENING_CHARACTERS = 500
+HALF_WEIGHT_AT = 1000
 
 _CAPITALISED = (
     r"(?:[^\W\d_a-zà-ÿа-я]|\d+-?[A-Z]|[a-z]{1,2}['’-][A-Z])\w*"
@@ -152,10 +153,11 @@ def _most_prominent(text: str, own_uses: Mapping[str, int]) -> tuple[Person, boo
             return _person(mention.name, text, mention.end), True, 1
         # The first person named is likelier than any later one.
         bonus = 1.5 * (mention.weight >= 1 > seen) + 4 * mention.introduced
+        weight = mention.weight / (1 + mention.end / HALF_WEIGHT_AT) + bonus
         seen = max(seen, mention.weight)
         for part in mention.parts:
             # A surname is shared with the family, so it counts for less beside a first name.
-            scores[part] += (mention.weight + bonus) * (1 if part == mention.parts[0] else 0.9)
+            scores[part] += weight * (1 if part == mention.parts[0] else 0.9)
             counts[part] += 1
             known = fullest.setdefault(part, mention)
             fuller = len(known.parts) == 1 < len(mention.parts) and mention.weight >= 1

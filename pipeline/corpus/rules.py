@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 # Part of every corpus version: raise it when a rule, a word list or the lexicon changes.
-RULES_VERSION = 2
+RULES_VERSION = 3
 
 MIN_TOKENS = 5
 PRONOUNS = ("he", "she")
@@ -22,6 +22,7 @@ class Reason(StrEnum):
     NOT_A_SHEET = "not_a_sheet"
     BLANK_TEMPLATE = "blank_template"
     REPEATED_SHEET = "repeated_sheet"
+    TOO_MANY_SHEETS = "too_many_sheets"
     NO_CHARACTER = "no_character"
     SPEECH = "speech"
     NO_LEADING_NAME = "no_leading_name"
@@ -43,6 +44,7 @@ EXPLANATIONS = {
     Reason.NOT_A_SHEET: "on the character tab or beside a sheet, but no sheet",
     Reason.BLANK_TEMPLATE: "a sheet's form with no name filled in",
     Reason.REPEATED_SHEET: "another post has this character's sheet",
+    Reason.TOO_MANY_SHEETS: "the writer has hundreds of sheets in this story",
     Reason.NO_CHARACTER: "the writer has no sheet in this story",
     Reason.SPEECH: "spoken by a character",
     Reason.NO_LEADING_NAME: "does not start with the character's name",

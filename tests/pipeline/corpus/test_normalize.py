@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -178,6 +179,13 @@ def test_command_follows_the_homes_settings(rpg):
     assert result.stdout == "they sing\n"
 
 
+def test_command_takes_an_accented_name_in_an_ascii_locale(rpg):
+    undecoded = "Zoë".encode().decode("ascii", "surrogateescape")
+    assert rpg("normalize", "--name", undecoded, input="Zoë ran a long way.").stdout.startswith(
+        "ENT"
+    )
+
+
 def test_command_refuses_what_is_not_text(rpg):
     assert "UTF-8" in rpg("normalize", "--name", "Ana", input=b"\x80\x81", exit_code=2).stderr
 
@@ -189,3 +197,10 @@ def test_one_text_needs_no_heavy_library():
     )
     loaded = json.loads(subprocess.check_output([sys.executable, "-c", code]))
     assert not {"dagster", "spacy", "torch", "pandas", "pydantic"} & set(loaded)
+
+
+def test_the_manuals_example():
+    page = (Path(__file__).parents[3] / "docs" / "corpus.md").read_text("utf-8")
+    example = page.split("```python")[1].split("```")[0]
+    assert "assert" in example
+    exec(example, {})

@@ -115,6 +115,7 @@ def people(text, **options):
         ("Name: Åsa Þórsdóttir", "Åsa Þórsdóttir", []),
         ("Name: Наталья Орлова", "Наталья Орлова", []),
         ("Name: Misaki (美咲)", "Misaki", ["美咲"]),
+        ("Name: Earl Roe", "Earl Roe", []),
         ("Name: Hope", "Hope", []),
         ("Name: Will Best", "Will Best", []),
         ("Name: An Nguyen", "An Nguyen", []),
@@ -266,3 +267,8 @@ def test_any_post_is_a_sheet_with_a_name_or_has_a_reason(text):
     cast = cast_of(text, uses={"ana": 2})
     assert bool(cast.sheets) != bool(cast.rejected)
     assert all(any(map(str.isalnum, sheet.person.name)) for sheet in cast.sheets)
+
+
+def test_a_flood_of_sheets_is_dropped_with_its_reason():
+    flood = "".join(f"Name: Ana R{number}{REST}\n" for number in range(501))
+    assert cast_of(flood).rejected == {0: Reason.TOO_MANY_SHEETS}
