@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
+from tqdm import tqdm
 
 from benchmarks.releases.decoding import holders
 from pipeline.cli.base import table
@@ -152,7 +153,7 @@ class Trials:
                     getattr(self.after, part),
                 )
         WRITERS[self.writer](self.home)
-        assert State.of(self.home) == self.after
+        assert (redone := State.of(self.home)) == self.after, (self.writer, redone, self.after)
         if self.writer == "forget":
             member = (self.home.root / "member.txt").read_text()
             files = holders(self.home.root, member)[member]
@@ -172,7 +173,7 @@ def main(count: int = 20) -> None:
     generator, rows = random.Random(0), []
     with tempfile.TemporaryDirectory() as scratch:
         template = make_home(Path(scratch, "home"), games=12, crawled=True)
-        for writer in WRITERS:
+        for writer in tqdm(WRITERS, disable=None):
             trials = Trials(template, writer, Path(scratch))
             kills = sum(trials.kill(generator) for _ in range(count))
             full = sum(trials.fill_disk(generator) for _ in range(count // 2))
