@@ -21,6 +21,7 @@ from rpg_crawler.spider import GuildSpider, run_spider
 from rpg_crawler.store import tables
 from rpg_crawler.store.state import State
 from rpg_crawler.visit import Visit
+from warehouse import raw
 from warehouse.errors import InputError, RpgError
 from warehouse.home import Home
 
@@ -71,8 +72,8 @@ def manners_for(state: State | None, settings: CrawlSettings) -> Manners:
 
 
 def _begin(copy: Copy, settings: CrawlSettings) -> None:
-    # Before any request, so that a home whose tables cannot be written wastes none.
-    copy.publish()
+    # A home that cannot hold the tables is refused before it has cost the site anything.
+    raw.posts_table(copy.home, raw.CRAWL_SOURCE).files()
     copy.state.run("DELETE FROM problems")
     copy.state.set("timezone", settings.timezone)
     copy.zone = ZoneInfo(settings.timezone)

@@ -6,15 +6,15 @@ import polars as pl
 
 from rpg_crawler.layout import PageKey
 from rpg_crawler.local_copy import STORAGE_ERRORS, Copy, open_copy
+from rpg_crawler.parsing.body import plain_text
 from rpg_crawler.parsing.topic import parse_topic_page
 from rpg_crawler.reparse import reparse_page
 from rpg_crawler.store import tables
 from rpg_crawler.store.archive import Capture
-from rpg_crawler.store.state import reading, state_file
+from rpg_crawler.store.state import ONE_PAGE, reading, state_file
 from warehouse import raw
 from warehouse.forgotten import ForgetList, plain_name
 from warehouse.home import Home
-from warehouse.redact import redactions
 
 
 def known_names(home: Home, name: str) -> set[str]:
@@ -67,7 +67,7 @@ def _forget_rows(copy: Copy) -> None:
     state.db.create_function("has_name", 1, gone.has_name)
     state.db.create_function("has_post", 1, lambda number: gone.has_post(tables.post_id(number)))
     state.db.create_function("runs", 1, lambda number: gone.runs(tables.post_id(number)))
-    state.db.create_function("redacted", 1, lambda text: text and copy.scrubber.scrub_title(text))
+    state.db.create_function("redacted", 1, lambda text: text and copy.scrubber.scrub_text(text))
     members = state.column(
         "SELECT id FROM members WHERE has_name(slug) OR has_name(name) "
         "UNION SELECT member FROM posts WHERE member IS NOT NULL AND has_post(id)"
@@ -91,6 +91,7 @@ def _forget_rows(copy: Copy) -> None:
         f"DELETE FROM names WHERE member {theirs}",
     ):
         state.run(query, ids)
+    copy.mirror.members.forget_lookups()
     state.run("UPDATE topics SET title = redacted(title), dirty = 1 WHERE title != redacted(title)")
     copy.commit()
 
@@ -110,7 +111,7 @@ def _rewrite_file(copy: Copy, number: int) -> None:
             # A page without a digest is one whose rows must be made again.
             state.run(
                 "UPDATE pages SET file = ?, offset = ?, digest = CASE WHEN ? THEN digest END "
-                "WHERE topic = ? AND tab = ? AND page = ?",
+                f"WHERE {ONE_PAGE}",
                 (*place, clean == capture, *pages[offset]),
             )
     state.run("UPDATE pages SET bad_file = NULL, bad_offset = NULL WHERE bad_file = ?", (number,))
@@ -133,12 +134,13 @@ def _scrubbed(copy: Copy, capture: Capture) -> Capture | None:
 
 
 def _redact_removed_posts(copy: Copy) -> None:
-    """Removed posts are on no current page, so their rows are redacted as text."""
+    """Removed posts are on no current page, so their rows are made again from their own HTML."""
     table = raw.posts_table(copy.home, raw.CRAWL_SOURCE)
-    removed = table.scan().filter(pl.col("removed_at").is_not_null()).collect()
-    removed = removed.with_row_index("row").update(
-        redactions(removed, copy.scrubber.gone), on="row", include_nulls=True
-    )
-    # Their HTML may name a quote's source in ways that the text does not show.
-    table.upsert(removed.with_columns(html=None))
-    copy.state.run("UPDATE posts SET digest = NULL WHERE removed_at IS NOT NULL")
+    removed = table.scan().filter(pl.col("removed_at").is_not_null()).select("post_id", "html")
+    changed = [
+        (post, *plain_text(body), body.inner_html)
+        for post, html in removed.drop_nulls().collect().iter_rows()
+        if (body := copy.scrubber.scrub_body(html))
+    ]
+    columns = {name: raw.POSTS[name] for name in ("post_id", "text", "spans", "html")}
+    table.update(pl.DataFrame(changed, schema=columns, orient="row"))

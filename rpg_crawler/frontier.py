@@ -5,9 +5,8 @@ from enum import IntEnum
 
 from rpg_crawler import layout
 from rpg_crawler.layout import TABS, PageKey
-from rpg_crawler.store.state import State
+from rpg_crawler.store.state import ONE_PAGE, State
 
-_PAGE = "topic = ? AND tab = ? AND page = ?"
 _PAGES = "pages JOIN topics ON topics.id = topic"
 
 
@@ -95,7 +94,7 @@ class Frontier:
             )
 
     def want(self, key: PageKey, why: Due) -> None:
-        query = f"UPDATE pages SET due = ? WHERE {_PAGE} AND (due = 0 OR due > ?)"
+        query = f"UPDATE pages SET due = ? WHERE {ONE_PAGE} AND (due = 0 OR due > ?)"
         self._state.run(query, (why, *key, why))
 
     def want_last_page(self, topic: int, tab: str) -> None:
@@ -142,7 +141,7 @@ class Frontier:
         return [PageKey(*row) for row in rows]
 
     def fail(self, key: PageKey) -> None:
-        self._state.run(f"UPDATE pages SET failed = 1, due = max(due, 1) WHERE {_PAGE}", key)
+        self._state.run(f"UPDATE pages SET failed = 1, due = max(due, 1) WHERE {ONE_PAGE}", key)
 
     def pages_due(self) -> int:
         return self._count("due")

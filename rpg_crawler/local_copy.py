@@ -10,14 +10,14 @@ from zoneinfo import ZoneInfo
 from deltalake.exceptions import DeltaError
 
 from rpg_crawler.faults import BadPage
-from rpg_crawler.frontier import Frontier, Scope
+from rpg_crawler.frontier import Due, Frontier, Scope
 from rpg_crawler.layout import TABS, PageKey
 from rpg_crawler.mirror import Mirror
 from rpg_crawler.parsing.topic import TopicPage, parse_topic_page
 from rpg_crawler.scrub import Scrubber
 from rpg_crawler.store import tables
 from rpg_crawler.store.archive import Archive, Capture
-from rpg_crawler.store.state import State
+from rpg_crawler.store.state import EDITED, ONE_PAGE, State
 from warehouse.errors import RpgError
 from warehouse.forgotten import ForgetList
 from warehouse.home import Home
@@ -28,10 +28,9 @@ EVERYTHING = Scope([], [], list(TABS))
 
 # The most work that a kill can cost.
 _COMMIT_SECONDS = 0.25
-# Posts wait in the state until there are enough for a Parquet file.
+# Posts wait until there are enough for a Parquet file.
 _PUBLISH_CHARACTERS = 12_000_000
 _PUBLISH_SECONDS = 600
-_PAGE = "topic = ? AND tab = ? AND page = ?"
 
 
 class Copy:
@@ -65,10 +64,19 @@ class Copy:
         finally:
             if self.scrubber.learnt_name:
                 self.state.set("erase_pending", True)
-        with self.state.atomic():
+        with self.atomic():
             shortfall = self._store(page, capture, stored)
         if shortfall:
             raise BadPage(shortfall)
+
+    @contextmanager
+    def atomic(self) -> Iterator[None]:
+        try:
+            with self.state.atomic():
+                yield
+        except Exception:
+            self.mirror.members.forget_lookups()
+            raise
 
     def problem(self, url: str, reason: str) -> None:
         self.state.run("INSERT INTO problems VALUES (?, ?)", (url, reason))
@@ -88,8 +96,24 @@ class Copy:
 
     def publish(self) -> None:
         self.commit()
-        tables.publish(self.home, self.state)
+        tables.publish(self.home, self.state, self.mirror.unpublished)
+        self.mirror.unpublished.clear()
         self._published_at, self._unpublished = time.monotonic(), 0
+
+    def recover(self) -> None:
+        """Publish what a killed run had committed, reading its texts back from the archive."""
+        state, texts = self.state, self.mirror.unpublished
+        waiting = f"FROM posts WHERE dirty AND dirty >= {EDITED}"
+        for key in state.run(f"SELECT DISTINCT topic, tab, page {waiting}").fetchall():
+            place = state.run(f"SELECT file, offset FROM pages WHERE {ONE_PAGE}", key).fetchone()
+            with suppress(BadPage):
+                page = parse_topic_page(self.archive.read(*place or (0, 0)).html, self.zone)
+                texts.update((post.id, post) for post in page.posts)
+        for number, *key in state.run(f"SELECT id, topic, tab, page {waiting}").fetchall():
+            if number not in texts:
+                state.run("UPDATE posts SET digest = NULL, dirty = 1 WHERE id = ?", (number,))
+                self.frontier.want(PageKey(*key), Due.CHANGED)
+        self.publish()
 
     def _check_identity(self, key: PageKey, page: TopicPage) -> None:
         known = self.mirror.topic(key.topic)
@@ -111,7 +135,7 @@ class Copy:
         if not in_scope and not self.mirror.topic(key.topic)["is_game"]:
             state.run("UPDATE topics SET forum = ? WHERE id = ?", (page.forum, key.topic))
             return None
-        old = state.run(f"SELECT * FROM pages WHERE {_PAGE}", key).fetchone()
+        old = state.run(f"SELECT * FROM pages WHERE {ONE_PAGE}", key).fetchone()
         is_known_copy = old and stored == (old["file"], old["offset"])
         digest = self.mirror.take(page, capture.at, archived=archived)
         shortfall = page.shortfall()
@@ -119,13 +143,13 @@ class Copy:
             self.mirror.complete(page, capture.at, archived=archived)
         if is_known_copy and old["due"]:
             # Parsing an old copy again does not stand in for the request that is due.
-            state.run(f"UPDATE pages SET due = ? WHERE {_PAGE}", (old["due"], *key))
-        if not stored and old and old["digest"] == digest:
+            state.run(f"UPDATE pages SET due = ? WHERE {ONE_PAGE}", (old["due"], *key))
+        if not stored and old and old["digest"] == digest and self.archive.holds(old["file"]):
             stored = old["file"], old["offset"]
         self._unpublished += 0 if stored and not archived else sum(len(p.html) for p in page.posts)
         forget_refused = "" if is_known_copy else ", bad_file = NULL, bad_offset = NULL"
         state.run(
-            f"UPDATE pages SET digest = ?, file = ?, offset = ? {forget_refused} WHERE {_PAGE}",
+            f"UPDATE pages SET digest = ?, file = ?, offset = ? {forget_refused} WHERE {ONE_PAGE}",
             (digest, *(stored or self.archive.add(capture)), *key),
         )
         return shortfall
@@ -133,10 +157,10 @@ class Copy:
     def _keep_refused(self, key: PageKey, capture: Capture) -> None:
         """Archive a page that the parser refused, once, for a mended parser to read."""
         # What cannot be parsed cannot be cleared of forgotten members either.
-        is_wanted = self.state.value(f"SELECT bad_file IS NULL FROM pages WHERE {_PAGE}", *key)
+        is_wanted = self.state.value(f"SELECT bad_file IS NULL FROM pages WHERE {ONE_PAGE}", *key)
         if is_wanted and not self.scrubber.gone and f"/topics/{key.topic}" in capture.html:
             self.state.run(
-                f"UPDATE pages SET bad_file = ?, bad_offset = ?, bad_at = ? WHERE {_PAGE}",
+                f"UPDATE pages SET bad_file = ?, bad_offset = ?, bad_at = ? WHERE {ONE_PAGE}",
                 (*self.archive.add(capture), capture.at, *key),
             )
 
@@ -150,6 +174,7 @@ def open_copy(
         with closing(State(home, write=True)) as state:
             copy = Copy(home, state, scope, ForgetList.load(home) if gone is None else gone, clock)
             try:
+                copy.recover()
                 yield copy
             finally:
                 with suppress(OSError):  # Only bytes that were never committed can fail here.

@@ -9,6 +9,16 @@ from rpg_crawler.store.state import State
 class Members:
     def __init__(self, state: State, counts: Counter[str]) -> None:
         self._state, self._counts = state, counts
+        # Those whom this run has seen under their stored name, to spare two queries a post.
+        self._confirmed: dict[Member, int] = {}
+
+    def forget_lookups(self) -> None:
+        """Call it when the state has been changed behind this object's back."""
+        self._confirmed.clear()
+
+    def is_known(self, shown: Member) -> bool:
+        query = "SELECT 1 FROM members WHERE slug = ?"
+        return shown in self._confirmed or bool(self._state.value(query, shown.slug))
 
     def slug_of(self, member: int) -> str | None:
         slug: str | None = self._state.value("SELECT slug FROM members WHERE id = ?", member)
@@ -16,6 +26,8 @@ class Members:
 
     def find(self, shown: Member, at: float, *, archived: bool = False) -> int:
         """The member who has this name, added if new. An archived page may show an earlier name."""
+        if shown in self._confirmed:
+            return self._confirmed[shown]
         state = self._state
         member: int | None = state.value("SELECT id FROM members WHERE slug = ?", shown.slug)
         if member is None and archived:
@@ -41,8 +53,12 @@ class Members:
         """Note that the site shows this member under this name now."""
         state = self._state
         unchanged = "UPDATE members SET last_seen = ? WHERE id = ? AND slug = ? AND name = ?"
-        if state.run(unchanged, (at, member, *shown)).rowcount:
+        if self._confirmed.get(shown) == member:
             return
+        if state.run(unchanged, (at, member, *shown)).rowcount:
+            self._confirmed[shown] = member
+            return
+        self.forget_lookups()
         last_seen = state.value("SELECT last_seen FROM members WHERE id = ?", member)
         other = state.run(
             "SELECT id, first_seen FROM members WHERE slug = ? AND id != ?", (shown.slug, member)
@@ -57,7 +73,7 @@ class Members:
             (*shown, at, member),
         )
         state.run("INSERT OR IGNORE INTO names VALUES (?, ?, ?)", (*shown, member))
-        state.run("UPDATE posts SET dirty = 1 WHERE member = ?", (member,))
+        state.run("UPDATE posts SET dirty = max(dirty, 1) WHERE member = ?", (member,))
         state.run("UPDATE topics SET dirty = 1 WHERE game_master = ?", (member,))
         self._counts["renamed_members"] += 1
 

@@ -10,10 +10,10 @@ from rpg_crawler.frontier import Due, Frontier
 from rpg_crawler.layout import PageKey
 from rpg_crawler.members import Members
 from rpg_crawler.parsing.elements import Member
-from rpg_crawler.parsing.topic import PARSER_VERSION, Post, TopicPage
-from rpg_crawler.store.state import State
+from rpg_crawler.parsing.topic import Post, TopicPage
+from rpg_crawler.store.state import ADDED, EDITED, ONE_PAGE, State
 
-_PAGE = "topic = ? AND tab = ? AND page = ?"
+_AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 class Mirror:
@@ -21,6 +21,8 @@ class Mirror:
         self._state, self._frontier, self._counts = state, frontier, counts
         self._run_start = now
         self.members = Members(state, counts)
+        # The texts that the raw tables lack. After a kill they are read back from the archive.
+        self.unpublished: dict[int, Post] = {}
 
     def topic(self, topic: int) -> sqlite3.Row:
         row: sqlite3.Row = self._state.run("SELECT * FROM topics WHERE id = ?", (topic,)).fetchone()
@@ -74,16 +76,21 @@ class Mirror:
     def complete(self, page: TopicPage, at: float, *, archived: bool = False) -> None:
         """The page is whole, so the posts that it no longer shows are missing."""
         topic, tab, number = key = page.key
-        shown = ",".join(str(post.id) for post in page.posts)
         slots = page.counts.get(tab)
         is_last = page.last_page == number and (not slots or layout.page_count(slots) <= number)
         ends_tab = is_last and not archived
-        self._state.run(
+        emptied = self._state.column(
             "UPDATE posts SET missing = 1 WHERE topic = ? AND tab = ? "
-            f"AND page {'>=' if ends_tab else '='} ? AND id NOT IN ({shown}) "
-            "AND removed_at IS NULL AND NOT forgotten",
-            key,
+            f"AND page {'>=' if ends_tab else '='} ? AND id NOT {_AMONG} "
+            "AND removed_at IS NULL AND NOT forgotten RETURNING position",
+            *(*key, _ids(page)),
         )
+        if {post.position for post in page.posts}.intersection(emptied):
+            # Another post has the slot, so this one may have moved up a page after a deletion.
+            self._state.run(
+                "UPDATE pages SET due = 1 WHERE topic = ? AND tab = ? AND page < ? AND read_at < ?",
+                (*key, self._run_start),
+            )
         if ends_tab:
             self._state.run("DELETE FROM pages WHERE topic = ? AND tab = ? AND page > ?", key)
         held = page.slots if slots is None else layout.slots_on(number, slots)
@@ -91,7 +98,7 @@ class Mirror:
         expected = layout.slots_on(number, self._frontier.slots(topic).get(tab, 0))
         due = Due.CHANGED if archived and held != expected else 0
         self._state.run(
-            f"UPDATE pages SET due = ?, failed = 0, slots = ?, read_at = ? WHERE {_PAGE}",
+            f"UPDATE pages SET due = ?, failed = 0, slots = ?, read_at = ? WHERE {ONE_PAGE}",
             (due, held, at, *key),
         )
 
@@ -122,64 +129,62 @@ class Mirror:
 
     def _take_posts(self, page: TopicPage, digests: list[bytes], at: float, archived: bool) -> None:
         state = self._state
-        ids = ",".join(str(post.id) for post in page.posts)
-        stored = {row["id"]: row for row in state.run(f"SELECT * FROM posts WHERE id IN ({ids})")}
-        authors: dict[Member | None, int | None] = {None: None}
+        found = state.run(f"SELECT * FROM posts WHERE id {_AMONG}", (_ids(page),))
+        stored = {row["id"]: row for row in found}
         # Known posts first: they say who the authors of the new ones are.
-        for post in page.posts if stored else ():
-            if post.id in stored and post.author and post.author not in authors:
-                # Looked up anew, as confirming one author can merge another.
-                member = state.value("SELECT member FROM posts WHERE id = ?", post.id)
-                if member and not archived:
-                    self.members.confirm(member, post.author, at)
-                    authors[post.author] = member
-        added, texts = [], []
+        for post in page.posts if stored and not archived else ():
+            # The member is looked up anew, as confirming one author can merge another.
+            query = "SELECT member FROM posts WHERE id = ?"
+            if post.author and (member := state.value(query, post.id)):
+                self.members.confirm(member, post.author, at)
+        added = []
         for post, digest in zip(page.posts, digests, strict=True):
             old = stored.get(post.id)
             if old is None:
-                if post.author and post.author not in authors:
-                    authors[post.author] = self._author(post.author, page.key, at, archived)
-                added.append((post.id, *page.key, post.position, authors[post.author], digest, at))
+                author = post.author and self._author(post.author, page.key, at, archived)
+                added.append((post.id, *page.key, post.position, author, digest, at))
             else:
-                self._update_post(old, post, page.key, digest, at)
+                self._update_post(old, post, page, digest, at)
             if old is None or old["digest"] != digest:
-                spans = json.dumps(post.spans) if post.spans else "[]"
-                content = post.posted_at, post.edited_at, post.text, spans, post.html
-                texts.append((post.id, old is None, *content, PARSER_VERSION))
+                self.unpublished[post.id] = post
         state.db.executemany(
             "INSERT INTO posts (id, topic, tab, page, position, member, digest, first_seen, "
-            "last_seen, changed_at) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8, ?8)",
+            f"last_seen, changed_at, dirty) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8, ?8, {ADDED})",
             added,
         )
-        state.db.executemany("REPLACE INTO outbox VALUES (?, ?, ?, ?, ?, ?, ?, ?)", texts)
         self._counts["added"] += len(added)
 
     def _author(self, shown: Member, key: PageKey, at: float, archived: bool) -> int:
-        is_new = not self._state.value("SELECT 1 FROM members WHERE slug = ?", shown.slug)
         sheets = PageKey(key.topic, "char", 1)
-        if is_new and not archived and key != sheets:
+        if not archived and key != sheets and not self.members.is_known(shown):
             # A stranger in a game that we know may be a renamed player. Their sheet would tell.
-            read_at = self._state.value(f"SELECT read_at FROM pages WHERE {_PAGE}", *sheets)
+            read_at = self._state.value(f"SELECT read_at FROM pages WHERE {ONE_PAGE}", *sheets)
             if read_at is not None and read_at < self._run_start:
                 self._frontier.want(sheets, Due.CHECK)
         return self.members.find(shown, at, archived=archived)
 
     def _update_post(
-        self, old: sqlite3.Row, post: Post, key: PageKey, digest: bytes, at: float
+        self, old: sqlite3.Row, post: Post, page: TopicPage, digest: bytes, at: float
     ) -> None:
         seen = "UPDATE posts SET missing = 0, last_seen = max(last_seen, ?) WHERE id = ?"
         self._state.run(seen, (at, post.id))
         is_edited, is_restored = old["digest"] != digest, old["removed_at"] is not None
-        place = (*key, post.position)
-        is_moved = place != (old["topic"], old["tab"], old["page"], old["position"])
-        if is_edited or is_restored or is_moved:
+        old_place = old["topic"], old["tab"], old["page"], old["position"]
+        # Where slots are lacking, there is no telling which position a post has.
+        place = old_place if page.shortfall() else (*page.key, post.position)
+        if is_edited or is_restored or place != old_place:
             self._state.run(
                 "UPDATE posts SET topic = ?, tab = ?, page = ?, position = ?, digest = ?, "
-                "changed_at = max(changed_at, ?), removed_at = NULL, dirty = 1 WHERE id = ?",
-                (*place, digest, at, post.id),
+                "changed_at = max(changed_at, ?), removed_at = NULL, dirty = max(dirty, ?) "
+                "WHERE id = ?",
+                (*place, digest, at, EDITED if is_edited else 1, post.id),
             )
             self._counts["edited"] += is_edited
             self._counts["restored"] += is_restored
+
+
+def _ids(page: TopicPage) -> str:
+    return str([post.id for post in page.posts])
 
 
 def _digest(post: Post) -> bytes:

@@ -41,7 +41,9 @@ def require_plausible(state: State, max_share: float) -> None:
 
 
 def apply(state: State, counts: Counter[str], now: float) -> None:
-    removal = "SET missing = 0, removed_at = ?1, changed_at = ?1, dirty = 1 WHERE missing"
+    removal = (
+        "SET missing = 0, removed_at = ?1, changed_at = ?1, dirty = max(dirty, 1) WHERE missing"
+    )
     counts["removed_topics"] += state.value("SELECT count(*) FROM topics WHERE missing AND is_game")
     state.run(f"UPDATE topics {removal}", (now,))
     counts["removed"] += state.run(f"UPDATE posts {removal}", (now,)).rowcount

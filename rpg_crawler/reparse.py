@@ -3,6 +3,7 @@
 from rpg_crawler.faults import reason
 from rpg_crawler.layout import PageKey
 from rpg_crawler.local_copy import STORAGE_ERRORS, Copy
+from rpg_crawler.store.state import ONE_PAGE
 
 _ARCHIVED = """FROM pages JOIN topics ON topics.id = topic
     WHERE removed_at IS NULL AND NOT missing AND coalesce(file, bad_file) IS NOT NULL"""
@@ -15,7 +16,7 @@ def archived_pages(copy: Copy) -> list[PageKey]:
 
 def reparse_page(copy: Copy, key: PageKey) -> None:
     """Try the copy that the parser once refused, since it is the later one, then the usable one."""
-    query = "SELECT * FROM pages WHERE topic = ? AND tab = ? AND page = ?"
+    query = f"SELECT * FROM pages WHERE {ONE_PAGE}"
     page = copy.state.run(query, key).fetchone()
     for file, offset, at in (
         (

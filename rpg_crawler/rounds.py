@@ -17,6 +17,7 @@ class Round:
     number: int
     scope: Scope
     full: bool
+    started_at: float
     # The listings left to read, as [forum id or None for the index, path of the next page].
     listings: list[tuple[int | None, str]] | None = None
     listing_pages: int = 0
@@ -50,14 +51,12 @@ def next_round(state: State, scope: Scope, *, full: bool, budget: int, now: floa
     """The round that a run takes up: the unfinished one, or one that sweeps anew."""
     last = Round.load(state)
     if last is None:
-        return Round(1, scope, full)
-    fresh = Round(last.number + 1, scope, full, rereads_planned_at=last.rereads_planned_at)
+        return Round(1, scope, full, now)
+    fresh = Round(last.number + 1, scope, full, now, rereads_planned_at=last.rereads_planned_at)
     if last.finished or last.scope != scope or (full and not last.full):
         return fresh
-    if last.swept_at is None:
-        return last
-    is_stale = last.paused or now - last.swept_at > _FRESH_SECONDS
-    is_cheap = not budget or last.listing_pages <= budget * _CHEAP_SWEEP_SHARE
+    is_stale = last.paused or now - (last.swept_at or last.started_at) > _FRESH_SECONDS
+    is_cheap = not budget or last.listing_pages + 1 <= budget * _CHEAP_SWEEP_SHARE
     if is_stale and is_cheap:
         fresh.full = last.full
         return fresh

@@ -32,23 +32,19 @@ class Scrubber:
         tree = elements.tree_of(html)
         before = tree.html
         self._drop_posts(tree)
-        self._drop_quotes(tree)
-        for link in tree.css('a[href*="/users/"]'):
-            if self._is_gone(member_of(link)) or self._is_gone_profile(link):
-                self._mask(link)
-        for node in _text_nodes(tree):
-            # The final dot keeps `redact` from trimming a space that the next node needs.
-            text = f"{node.text_content}."
-            if (redacted := redact(text, [], self.gone)[0]) != text:
-                node.replace_with(redacted[:-1])
-        for node in tree.css("[data-name]"):
-            if (title := node.attrs.get("data-name")) and self.scrub_title(title) != title:
-                del node.attrs["data-name"]
+        self._drop_references(tree)
         after = tree.html
         return html if after == before else after or ""
 
-    def scrub_title(self, title: str) -> str:
-        return redact(title, [], self.gone)[0] if self.gone else title
+    def scrub_body(self, html: str) -> LexborNode | None:
+        """A post's stored HTML without quotes and mentions of them, or None if it has none."""
+        tree = elements.tree_of(f'<div class="post-content">{html}</div>')
+        before = tree.html
+        self._drop_references(tree)
+        return None if tree.html == before else tree.css_first(".post-content")
+
+    def scrub_text(self, text: str) -> str:
+        return redact(text, [], self.gone)[0] if self.gone else text
 
     def _drop_posts(self, tree: LexborHTMLParser) -> None:
         heading = layout.topic_link(elements.href(elements.required(tree, topic.HEADING)))
@@ -71,11 +67,23 @@ class Scrubber:
         self.posts_met.update(dropped)
         self.gone.add(posts=map(post_id, dropped), stories=[story] * runs_it)
 
-    def _drop_quotes(self, tree: LexborHTMLParser) -> None:
+    def _drop_references(self, tree: LexborHTMLParser) -> None:
         # Inner quotes first, so that no node is touched after its parent has gone.
         doomed = [quote for quote in tree.css(".post-content blockquote") if self._quotes(quote)]
         for quote in reversed(doomed):
-            quote.replace_with("\n")
+            # An empty block keeps the lines before and after it apart.
+            quote.replace_with(elements.required(LexborHTMLParser("<div></div>"), "div"))
+        for link in tree.css('a[href*="/users/"]'):
+            if self._is_gone(member_of(link)) or self._is_gone_profile(link):
+                self._mask(link)
+        for node in _text_nodes(tree):
+            # The final dot keeps `redact` from trimming a space that the next node needs.
+            text = f"{node.text_content}."
+            if (redacted := self.scrub_text(text)) != text:
+                node.replace_with(redacted[:-1])
+        for node in tree.css("[data-name]"):
+            if (title := node.attrs.get("data-name")) and self.scrub_text(title) != title:
+                del node.attrs["data-name"]
 
     def _quotes(self, quote: LexborNode) -> bool:
         if source := quote_source(quote):

@@ -11,6 +11,7 @@ from urllib.parse import urljoin, urlsplit
 
 from scrapy import Request, Spider
 from scrapy.crawler import AsyncCrawlerRunner
+from scrapy.http import Response
 
 from rpg_crawler import layout, middlewares
 from rpg_crawler.faults import BadPage, Halt
@@ -40,30 +41,44 @@ class GuildSpider(Spider):
 
     name = "guild"
 
-    def __init__(self, manners: Manners, job: "Job", outcome: Future[None]) -> None:
+    def __init__(
+        self, manners: Manners, job: "Job", outcome: Future[None], interrupt: Future[None]
+    ) -> None:
         super().__init__()
-        self.manners, self._job, self._outcome = manners, job, outcome
+        self.manners, self._job, self._outcome, self._interrupt = manners, job, outcome, interrupt
 
     async def start(self) -> AsyncIterator[Any]:
+        work = asyncio.create_task(self._work())
+        asyncio.wrap_future(self._interrupt).add_done_callback(lambda _: work.cancel())
+        await asyncio.wait([work])
+        return
+        yield
+
+    async def _work(self) -> None:
         try:
             await self._read_robots()
             await self._job(self)
             self._outcome.set_result(None)
         except Exception as error:  # Scrapy would log it and report success.
             self._outcome.set_exception(error)
-        return
-        yield
 
     async def get(self, path: str) -> Answer:
         site = self.manners.site
         assert self.crawler.engine
-        response = await self.crawler.engine.download_async(Request(site + path))
+        downloader = self.crawler.engine.downloader
+        response: Request | Response = Request(site + path)
+        # Straight through the middlewares to the handler. The engine's queues and slots have
+        # nothing to do for one request at a time, and cost as much as the request itself.
+        while isinstance(response, Request):
+            send = downloader.handlers.download_request_async
+            response = await downloader.middleware.download_async(send, response)
         location = response.headers.get("Location")
         if not (location and 300 <= response.status < 400):
             return Answer(response.status, response.body.decode(errors="replace"), None)
         target = urljoin(site + path, location.decode("latin-1"))
-        if urlsplit(target).scheme not in ("http", "https") or origin_of(target) != site:
-            host = urlsplit(target).netloc.rpartition("@")[2]
+        parts = urlsplit(target)
+        if parts.scheme not in ("http", "https") or parts.username or origin_of(target) != site:
+            host = parts.netloc.rpartition("@")[2]
             raise BadPage(f"it redirects to another site ({host}), which is never requested")
         return Answer(response.status, "", layout.path_of(target) or "/")
 
@@ -97,19 +112,16 @@ def run_spider(manners: Manners, settings: CrawlSettings, job: Job) -> None:
     only between two pages. This also works where an event loop is already running, as in Jupyter.
     """
     outcome: Future[None] = Future()
-    interrupted, ended = threading.Event(), threading.Event()
+    interrupt: Future[None] = Future()
+    ended = threading.Event()
 
-    async def supervise() -> None:
+    async def crawl() -> None:
         runner = AsyncCrawlerRunner(_scrapy_settings(manners.site, settings))
-        crawling = runner.crawl(GuildSpider, manners, job, outcome)
-        while not interrupted.is_set() and not crawling.done():
-            await asyncio.wait([crawling], timeout=0.1)
-        if crawling.done():
-            crawling.result()
+        await runner.crawl(GuildSpider, manners, job, outcome, interrupt)
 
     def work() -> None:
         try:
-            asyncio.run(supervise())  # It cancels the tasks that are left.
+            asyncio.run(crawl())
         except BaseException as error:
             if not outcome.done():
                 outcome.set_exception(error)
@@ -120,10 +132,13 @@ def run_spider(manners: Manners, settings: CrawlSettings, job: Job) -> None:
     logging.getLogger("scrapy").setLevel(logging.CRITICAL)
     threading.Thread(target=work, name="crawl").start()
     try:
-        ended.wait()
-    finally:
-        interrupted.set()
+        # A wait with no timeout would not notice a signal that another thread received.
+        while not ended.wait(0.2):
+            pass
+    except BaseException:
+        interrupt.set_result(None)
         _wait_through_interrupts(ended)
+        raise
     outcome.result(timeout=0)
 
 

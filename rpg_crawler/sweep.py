@@ -61,7 +61,7 @@ class Sweep:
             path, lambda to: forum is not None and layout.forum_id(to) == forum
         )
         rows, next_path = (parse_index if forum is None else parse_forum)(answer.page())
-        with self._state.atomic():
+        with self._copy.atomic():
             for row in rows:
                 self._take_row(row, forum)
             for row in rows:
@@ -108,7 +108,7 @@ class Sweep:
         mirror, now = self._copy.mirror, self._copy.clock()
         known = mirror.meet_topic(row.topic, row.root)
         # Pages mask a forgotten member in a title, and listings do not.
-        shown = {"root": row.root, "title": self._copy.scrubber.scrub_title(row.title)}
+        shown = {"root": row.root, "title": self._copy.scrubber.scrub_text(row.title)}
         mirror.describe_topic(known, now, **shown, forum=known["forum"] if forum is None else forum)
         column = "in_index" if forum is None else "in_forum"
         self._state.run(

@@ -12,7 +12,7 @@ TOO_DEEP = f"elements are nested more than {MAX_NESTING} deep"
 MEMBER_LINK = 'a[href^="/users/"]'
 
 # Parsing takes time in the square of the depth. With fewer tags than this it is quick anyhow.
-_HARMLESS_TAGS = 5_000
+_HARMLESS_TAGS = 10_000
 _NESTING_TAG = re.compile(
     r"<(/?)(?!(?:br|hr|img|input|link|meta|wbr|p|li|td|th|tr|option)\b)[a-z]", re.IGNORECASE
 )
@@ -29,7 +29,7 @@ def require_whole(html: str) -> None:
 
 
 def tree_of(html: str) -> LexborHTMLParser:
-    if len(html) > 3 * _HARMLESS_TAGS and html.count("<") > _HARMLESS_TAGS:
+    if html.count("<") > _HARMLESS_TAGS:
         depth = 0
         for tag in _NESTING_TAG.finditer(html):
             depth = max(0, depth - 1) if tag[1] else depth + 1

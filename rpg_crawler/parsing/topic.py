@@ -22,6 +22,9 @@ POST = 'div.post[id^="post-"]'
 AUTHOR = f".panel-heading {elements.MEMBER_LINK}"
 GAME_MASTER = ".topic-page-header .label-primary + a"
 HEADING = "h2.topic-heading > a"
+_SLOT = "object[data-slot]"
+_DATES = ".panel-heading abbr.ago"
+_BODY = ".post-content"
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _DATE = re.compile(rf"(\d\d?) ({'|'.join(_MONTHS)}) (\d{{4}}) (\d\d?):(\d\d)")
@@ -65,34 +68,64 @@ class TopicPage:
         return None
 
 
+@dataclass(slots=True)
+class _Parts:
+    """The elements of one post."""
+
+    node: LexborNode
+    slot: int
+    dates: list[LexborNode]
+    author: LexborNode | None = None
+    body: LexborNode | None = None
+
+
 def parse_topic_page(html: str, zone: tzinfo) -> TopicPage:
     elements.require_whole(html)
-    # Parsing slot by slot gives positions, and keeps one post's broken tags out of the next.
     pieces = html.split(SLOT_END)
-    head = elements.tree_of(pieces[0])
-    page = _header(head)
+    # The end of an <object> closes all that is open in it, so one post's broken tags stay in its
+    # slot. Parsing each slot apart would do the same, at twice the cost.
+    tree = elements.tree_of(f"<object data-slot>{'</object><object data-slot>'.join(pieces)}")
+    page = _header(required(tree, _SLOT))
     if not page.is_game:
         return page
+    posts = _find_posts(tree)
+    # A hidden post leaves nothing behind, so a slot with anything in it holds one that we miss.
+    filled = {slot for slot, piece in enumerate(pieces[1:-1], 1) if "<div" in piece}
+    if not filled <= {parts.slot for parts in posts}:
+        raise elements.missing(tree, POST)
     position = first = (page.key.page - 1) * SLOTS_PER_PAGE
-    for slot, piece in enumerate(pieces):
-        is_tail = slot == len(pieces) - 1
-        if slot and ('id="post-' if is_tail else "<div") not in piece:
-            continue
-        tree = elements.tree_of(piece) if slot else head
-        nodes = tree.css(POST)
-        # Hidden posts leave nothing behind, so what is left over is a post that we fail to see.
-        if (slot and not nodes) or (not slot and len(tree.css(".post-content")) > len(nodes)):
-            raise elements.missing(tree, POST)
-        position = max(position, first + slot)
-        for node in nodes:
-            if is_zeroth(node):
-                page.posts.append(_post(node, -1, zone))
-            else:
-                page.posts.append(_post(node, position, zone))
-                position += 1
+    for parts in posts:
+        if is_zeroth(parts.node):
+            page.posts.append(_post(parts, -1, zone))
+        else:
+            position = max(position, first + parts.slot)
+            page.posts.append(_post(parts, position, zone))
+            position += 1
     if len(pieces) > 1 or SLOTS_START in html:
         page.slots = max(len(pieces) - 1, position - first)
     return page
+
+
+def _find_posts(tree: LexborHTMLParser) -> list[_Parts]:
+    """One query for the whole page, which is several times quicker than four for each post."""
+    posts: list[_Parts] = []
+    slot, current = -1, None
+    for node in tree.css(f"{_SLOT}, {POST}, {_DATES}, {AUTHOR}, {_BODY}"):
+        tag = node.tag
+        if tag == "object":
+            slot, current = slot + 1, None
+        elif (node.id or "").startswith("post-"):
+            posts.append(current := _Parts(node, slot, []))
+        elif tag == "abbr" or tag == "a":
+            if current and tag == "abbr":
+                current.dates.append(node)
+            elif current and current.author is None:
+                current.author = node
+        elif current:
+            current.body, current = node, None
+        else:
+            raise elements.missing(tree, POST)
+    return posts
 
 
 def is_zeroth(post: LexborNode) -> bool:
@@ -103,7 +136,7 @@ def post_number(post: LexborNode) -> int:
     return int((post.id or "").removeprefix("post-"))
 
 
-def _header(tree: LexborHTMLParser) -> TopicPage:
+def _header(tree: LexborNode) -> TopicPage:
     heading = required(tree, HEADING)
     link = layout.topic_link(href(heading))
     crumbs = tree.css("ol.breadcrumb a")
@@ -145,22 +178,21 @@ def _tab_counts(tabs: LexborNode) -> dict[str, int]:
     return counts
 
 
-def _post(node: LexborNode, position: int, zone: tzinfo) -> Post:
-    heading = required(node, ".panel-heading")
-    dates = [_seconds(date, zone) for date in heading.css("abbr.ago")]
-    if not dates:
-        raise elements.missing(node, ".panel-heading abbr.ago")
-    body = required(node, ".post-content")
-    text, spans = plain_text(body)
+def _post(parts: _Parts, position: int, zone: tzinfo) -> Post:
+    if parts.body is None or not parts.dates:
+        raise elements.missing(parts.node, _DATES if parts.body else _BODY)
+    if parts.author is None and position >= 0:
+        raise elements.missing(parts.node, AUTHOR)
+    text, spans = plain_text(parts.body)
     return Post(
-        post_number(node),
+        post_number(parts.node),
         position,
-        None if position < 0 else member_of(required(heading, elements.MEMBER_LINK)),
-        dates[0],
-        dates[1] if len(dates) > 1 else None,
+        member_of(parts.author) if parts.author and position >= 0 else None,
+        _seconds(parts.dates[0], zone),
+        _seconds(parts.dates[1], zone) if len(parts.dates) > 1 else None,
         text,
         spans,
-        body.inner_html or "",
+        parts.body.inner_html or "",
     )
 
 

@@ -1,6 +1,7 @@
 """The few BBCode tags that the sample forum shows. Any other tag stays as text."""
 
 import re
+from functools import lru_cache
 from html import escape, unescape
 
 from rpg_crawler.sample.board import slug
@@ -8,6 +9,7 @@ from rpg_crawler.sample.board import slug
 _TAG = re.compile(r"\[(/?)(b|i|u|h[1-3]|center|hider|quote)(?:=([^\]\n]*))?\]|\[@([^\]\n]+)\]")
 
 
+@lru_cache(maxsize=8_192)
 def render(text: str) -> str:
     pieces: list[str] = []
     unclosed: list[tuple[str, str, int]] = []

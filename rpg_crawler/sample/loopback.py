@@ -45,6 +45,7 @@ class LoopbackServer:
     """A context manager. Subclasses say what each path holds."""
 
     def __init__(self, port: int = 0) -> None:
+        self.url = ""
         self.requests: list[Seen] = []
         self._port = port
         self._faults: list[_Fault] = []

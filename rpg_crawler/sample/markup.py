@@ -91,7 +91,8 @@ def _page(title: str, body: str) -> str:
     return (
         f'<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         f"<title>{escape(title)}</title><style>{_STYLE}</style></head><body><nav>"
-        f'<a href="/">Sample forum</a> <a href="{INDEX_PATH}">All games</a></nav>\n{body}\n</body></html>\n'
+        f'<a href="/">Sample forum</a> <a href="{INDEX_PATH}">All games</a></nav>\n'
+        f"{body}\n</body></html>\n"
     )
 
 

@@ -1,6 +1,5 @@
 """Pages as WARC files. The state records each file's length, and what lies past it is discarded."""
 
-import gzip
 import os
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -8,6 +7,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
+from isal import igzip
 from warcio.archiveiterator import ArchiveIterator
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
@@ -16,8 +16,6 @@ from rpg_crawler.faults import BadPage
 from rpg_crawler.store.state import State
 
 _FILE_BYTES = 256 * 2**20
-# warcio's own compression is fixed at level 9, which would take longer than all the parsing.
-_COMPRESSION_LEVEL = 1
 
 
 class Capture(NamedTuple):
@@ -40,10 +38,18 @@ class Archive:
                 path.unlink()
             elif path.stat().st_size > sizes[path]:
                 os.truncate(path, sizes[path])
+        # A file that someone has removed or cut gets no more pages, and counts as holding none.
+        self._damaged = {
+            number
+            for number, size in rows
+            if not self._path(number).exists() or self._path(number).stat().st_size < size
+        }
         self._number, self._size = max(map(tuple, rows), default=(1, 0))
-        last = self._path(self._number)
-        if self._size and not (last.exists() and last.stat().st_size == self._size):
-            self.start_file()  # Someone moved or cut it, so offsets in it would be wrong.
+        if self._number in self._damaged:
+            self.start_file()
+
+    def holds(self, number: int | None) -> bool:
+        return number is not None and number not in self._damaged
 
     def add(self, capture: Capture) -> tuple[int, int]:
         """Store a page, and return its file's number and its offset."""
@@ -53,7 +59,8 @@ class Archive:
             self._folder.mkdir(parents=True, exist_ok=True)
             self._file = self._path(self._number).open("ab")
         offset = self._size
-        self._size += self._file.write(gzip.compress(_record(capture), _COMPRESSION_LEVEL, mtime=0))
+        # warcio's own compression, zlib's level 9, would take longer than all the parsing.
+        self._size += self._file.write(igzip.compress(_record(capture), mtime=0))
         return self._number, offset
 
     def read(self, number: int, offset: int) -> Capture:

@@ -12,8 +12,12 @@ from warehouse.home import Home
 
 FORMAT_VERSION = 1
 
-# Times are seconds since 1970. `dirty` rows have yet to reach the raw tables. `missing` rows were
-# not on the site, and are removed when the run ends, if their number is plausible.
+# `dirty` says what of a row has yet to reach the raw tables: 1 for anything but a post's text, or:
+EDITED, ADDED = 2, 3
+ONE_PAGE = "topic = ? AND tab = ? AND page = ?"
+
+# Times are seconds since 1970. `missing` rows were not on the site, and are removed when the run
+# ends, if their number is plausible.
 _SCHEMA = f"""
 PRAGMA auto_vacuum = FULL;
 BEGIN;
@@ -58,10 +62,6 @@ CREATE INDEX posts_by_page ON posts (topic, tab, page);
 CREATE INDEX posts_by_member ON posts (member);
 CREATE INDEX missing_posts ON posts (id) WHERE missing;
 CREATE INDEX dirty_posts ON posts (id) WHERE dirty;
-CREATE TABLE outbox (
-    id INTEGER PRIMARY KEY, is_new INTEGER NOT NULL,
-    posted_at INTEGER, edited_at INTEGER, text TEXT, spans TEXT, html TEXT, parser INTEGER
-);
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """

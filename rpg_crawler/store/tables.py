@@ -1,16 +1,17 @@
 """Moves what the state has gathered into the raw tables.
 
-Rows leave the state only after the tables have committed them, so a kill repeats a step at most.
+Rows stay dirty until the tables have committed them, so a kill repeats a step at most.
 """
 
+import json
 import shutil
-import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import polars as pl
 import pyarrow.parquet as pq
 
-from rpg_crawler.store.state import State
+from rpg_crawler.parsing.topic import PARSER_VERSION, Post
+from rpg_crawler.store.state import ADDED, EDITED, State
 from warehouse import raw
 from warehouse.files import replacing
 from warehouse.home import Home
@@ -25,7 +26,7 @@ _PLACE = {"post_id": pl.String, "story_id": pl.String, "tab": pl.String, "positi
 _POST_COLUMNS = pl.Schema({**_PLACE, "page": pl.Int32, **_MEMBER, **_HISTORY})
 _TEXTS = dict.fromkeys(("text", "spans", "html"), pl.String)
 _DATES = dict.fromkeys(("posted_at", "edited_at"), pl.Float64)
-_CONTENT = pl.Schema({**_DATES, **_TEXTS, "parser_version": pl.Int32, "is_new": pl.Int8})
+_CONTENT = pl.Schema({**_DATES, **_TEXTS})
 _TIMES = pl.selectors.by_name(*_HISTORY, *_DATES, "last_seen", require_all=False)
 _POST_FIELDS = f"""'{_PREFIX}' || p.id, '{_PREFIX}' || topic, tab, position, page,
     '{_PREFIX}' || key, name, p.first_seen, changed_at, removed_at"""
@@ -37,17 +38,20 @@ def post_id(number: int) -> str:
     return f"{_PREFIX}{number}"
 
 
-def publish(home: Home, state: State) -> None:
-    site = state.get("first_site")
+def publish(home: Home, state: State, texts: Mapping[int, Post]) -> None:
+    if not state.value(
+        "SELECT 1 FROM topics WHERE dirty UNION ALL SELECT 1 FROM posts WHERE dirty"
+    ):
+        return
     interrupted = state.get("publishing", False)
     state.set("publishing", True)
     state.commit()
-    _publish_stories(raw.stories_table(home, raw.CRAWL_SOURCE), state, site)
+    _publish_stories(raw.stories_table(home, raw.CRAWL_SOURCE), state)
     posts = raw.posts_table(home, raw.CRAWL_SOURCE)
-    _publish_texts(posts, state, site, maybe_stored=interrupted)
+    _publish_texts(posts, state, texts, maybe_stored=interrupted)
     changed = state.run(
         f"SELECT {_POST_FIELDS} FROM posts p {_WITH_AUTHOR} "
-        "WHERE dirty AND NOT p.forgotten AND p.id NOT IN (SELECT id FROM outbox)"
+        "WHERE dirty AND dirty = 1 AND NOT p.forgotten"
     )
     while rows := changed.fetchmany(_BATCH_ROWS):
         posts.update(_frame(rows, _POST_COLUMNS))
@@ -56,7 +60,6 @@ def publish(home: Home, state: State) -> None:
     )
     state.run("UPDATE topics SET dirty = 0 WHERE dirty")
     state.run("UPDATE posts SET dirty = 0 WHERE dirty")
-    state.run("DELETE FROM outbox")
     state.set("publishing", False)
     state.commit()
 
@@ -84,35 +87,43 @@ def vacuum(home: Home, *, keep_hours: int) -> None:
         table(home, raw.CRAWL_SOURCE).vacuum(keep_hours)
 
 
-def _publish_stories(table: raw.RawTable, state: State, site: str) -> None:
+def _publish_stories(table: raw.RawTable, state: State) -> None:
     changed = state.run(
         f"""SELECT '{_PREFIX}' || t.id, title, tags, ? || root, forum, '{_PREFIX}' || key, name,
             t.first_seen, changed_at, removed_at
         FROM topics t LEFT JOIN members ON members.id = game_master WHERE dirty AND is_game""",
-        (site,),
+        (state.get("first_site"),),
     )
     stories = _frame(changed, _STORY_COLUMNS)
     table.upsert(stories.with_columns(pl.col("tags").str.json_decode(pl.List(pl.String))))
 
 
-def _publish_texts(table: raw.RawTable, state: State, site: str, *, maybe_stored: bool) -> None:
+def _publish_texts(
+    table: raw.RawTable, state: State, texts: Mapping[int, Post], *, maybe_stored: bool
+) -> None:
     waiting = state.run(
-        f"""SELECT {_POST_FIELDS}, posted_at, edited_at, text, spans, html, parser, is_new
-        FROM outbox CROSS JOIN posts p USING (id) {_WITH_AUTHOR}"""
+        f"SELECT {_POST_FIELDS}, p.id, dirty FROM posts p {_WITH_AUTHOR} "
+        f"WHERE dirty AND dirty >= {EDITED}"
     )
-    number = pl.col("post_id").str.strip_prefix(_PREFIX)
-    rows = _frame(waiting, pl.Schema({**_POST_COLUMNS, **_CONTENT})).with_columns(
+    rows = _frame(waiting, pl.Schema({**_POST_COLUMNS, "number": pl.Int64, "dirty": pl.Int8}))
+    posts = [texts[number] for number in rows["number"]]
+    content = (
+        (p.posted_at, p.edited_at, p.text, json.dumps(p.spans) if p.spans else "[]", p.html)
+        for p in posts
+    )
+    rows = rows.hstack(_frame(content, _CONTENT)).with_columns(
         pl.col("spans").str.json_decode(pl.List(raw.SPAN)),
-        web_id=number,
-        url=pl.lit(f"{site}/posts/") + number,
+        web_id=pl.col("number"),
+        url=pl.format("{}/posts/{}", pl.lit(state.get("first_site", "")), "number"),
+        parser_version=PARSER_VERSION,
     )
     # A merge reads the whole table, and an append reads nothing.
-    is_new = pl.lit(False) if maybe_stored else pl.col("is_new") == 1
+    is_new = pl.lit(False) if maybe_stored else pl.col("dirty") == ADDED
     table.append(rows.filter(is_new))
     table.upsert(rows.filter(~is_new))
 
 
-def _frame(rows: Iterable[sqlite3.Row], columns: pl.Schema) -> pl.DataFrame:
+def _frame(rows: Iterable[Sequence[object]], columns: pl.Schema) -> pl.DataFrame:
     values: Sequence[Sequence[object]] = list(zip(*rows, strict=True)) or [[] for _ in columns]
     frame = pl.DataFrame(dict(zip(columns, values, strict=True)), schema=columns, strict=False)
     return frame.with_columns((_TIMES * 1e6).cast(pl.Int64).cast(raw.TIME))

@@ -1,0 +1,1 @@
+"""Benchmarks of the crawler, against the sample forum on loopback."""

@@ -1,0 +1,136 @@
+"""`python -m benchmarks.crawling speed|memory|kills`. Peak memory is read from Linux's /proc."""
+
+import random
+import re
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import click
+import polars as pl
+
+from benchmarks.crawling.site import PAPER_GAMES, forum_of
+from rpg_crawler.sample.server import SampleForum
+from warehouse import raw
+from warehouse.home import Home
+
+
+class Cost(NamedTuple):
+    pages: int
+    cpu_seconds: float
+    peak_mb: int
+
+    def __str__(self) -> str:
+        return (
+            f"{self.pages:,} pages, {self.cpu_seconds:.1f} CPU s, "
+            f"{self.pages / self.cpu_seconds:.0f} pages a CPU second, peak {self.peak_mb} MB"
+        )
+
+
+def start(spider: str, forum: SampleForum, output: Path) -> subprocess.Popen[bytes]:
+    return subprocess.Popen([sys.executable, "-m", f"{__package__}.{spider}", forum.url, output])
+
+
+def measure(spider: str, forum: SampleForum, output: Path) -> Cost:
+    """The whole process, imports included."""
+    requests, before = len(forum.requests), resource.getrusage(resource.RUSAGE_CHILDREN)
+    process, peak = start(spider, forum, output), 0
+    while process.poll() is None:
+        with suppress(OSError, IndexError):
+            status = Path(f"/proc/{process.pid}/status").read_text()
+            peak = int(re.findall(r"VmHWM:\s*(\d+)", status)[0])
+        time.sleep(0.1)
+    if process.returncode:
+        raise SystemExit(f"{spider} failed.")
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return Cost(len(forum.requests) - requests, cpu, peak // 1024)
+
+
+def require_all_posts(stored: int, forum: SampleForum) -> None:
+    if stored != len(forum.board.posts):
+        raise SystemExit(f"{stored:,} posts were stored, of {len(forum.board.posts):,}.")
+
+
+def posts_in(home: Path) -> int:
+    return int(raw.snapshot(Home(home)).posts().select(pl.len()).collect().item())
+
+
+@click.group()
+def main() -> None:
+    """Benchmarks of the crawler."""
+
+
+@main.command()
+@click.option("--games", default=PAPER_GAMES)
+@click.option("--bare", is_flag=True, help="Leave out the real site's frame around each post.")
+def speed(games: int, bare: bool) -> None:
+    """Pages a CPU second, beside a plain Scrapy spider."""
+    with forum_of(games, real_frame=not bare) as forum, tempfile.TemporaryDirectory() as folder:
+        home, feed = Path(folder, "home"), Path(folder, "feed.jsonl")
+        ours = measure("our_spider", forum, home)
+        require_all_posts(posts_in(home), forum)
+        print(f"{len(forum.board.posts):,} posts\nours:  {ours}", flush=True)
+        plain = measure("plain_spider", forum, feed)
+        require_all_posts(feed.read_bytes().count(b"\n"), forum)
+    ratio = ours.pages / ours.cpu_seconds / (plain.pages / plain.cpu_seconds)
+    print(f"plain: {plain}\nratio: {ratio:.2f}")
+
+
+@main.command()
+@click.argument("multiples", nargs=-1, type=float)
+def memory(multiples: tuple[float, ...]) -> None:
+    """Peak memory at MULTIPLES of the paper's size (default: 1 and 10)."""
+    for multiple in multiples or (1, 10):
+        with forum_of(int(PAPER_GAMES * multiple)) as forum, tempfile.TemporaryDirectory() as home:
+            cost = measure("our_spider", forum, Path(home))
+            require_all_posts(posts_in(Path(home)), forum)
+            print(f"{len(forum.board.posts):,} posts: {cost}", flush=True)
+
+
+@main.command()
+@click.option("--games", default=300)
+@click.option("--kills", default=20)
+@click.option("--seed", default=0)
+def kills(games: int, kills: int, seed: int) -> None:
+    """A crawl that is killed at random moments and resumed, beside an unbroken one."""
+    rng = random.Random(seed)
+    with forum_of(games) as forum, tempfile.TemporaryDirectory() as folder:
+        whole, broken = Path(folder, "whole"), Path(folder, "broken")
+        pages = measure("our_spider", forum, whole).pages
+        forum.requests.clear()
+        runs = [0]
+        # The last kill comes after the last page, while the tables are being written.
+        for moment in [*sorted(rng.sample(range(1, pages), kills - 1)), pages]:
+            process = start("our_spider", forum, broken)
+            while process.poll() is None and (
+                len(forum.requests) == runs[-1] or len({s.path for s in forum.requests}) < moment
+            ):
+                time.sleep(0.005)
+            time.sleep(rng.uniform(0, 0.05))
+            process.kill()
+            if process.wait() >= 0:
+                raise SystemExit("The crawl ended before its kill.")
+            runs.append(len(forum.requests))
+        measure("our_spider", forum, broken)
+        first, second = (raw.snapshot(Home(home)).fingerprint() for home in (whole, broken))
+    later = Counter(seen.path for seen in forum.requests)
+    costs = []
+    for begin, end in zip(runs, runs[1:], strict=False):
+        later.subtract(seen.path for seen in forum.requests[begin:end])
+        lost = [s.at for s in forum.requests[begin + 1 : end] if later[s.path]]
+        costs.append((len(lost), lost[-1] - lost[0] if lost else 0.0))
+    print(
+        f"{pages:,} pages, {kills} kills. Equal to the unbroken crawl: {first == second}. The worst "
+        f"kill lost {max(costs)[0]} requests, or {max(s for _, s in costs):.2f} s of them."
+    )
+    sys.exit(first != second)
+
+
+main()
