@@ -6,6 +6,7 @@ python -m benchmarks.interest.damage
 import random
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -14,13 +15,15 @@ from benchmarks.common import shared
 from benchmarks.interest.errors import with_errors
 from benchmarks.interest.rated import human_stories
 from benchmarks.interest.statistics import auc, interval, print_row
-from modeling.interest.ordering import EventOrder
+from modeling.interest.ordering import VERB, EventOrder, Events
 from modeling.interest.reading import read, split
 from modeling.interest.records import events
 from modeling.interest.scoring import Scorer, batches
+from modeling.interest.tables import STORIES
 from modeling.interest.tokens import tokenise
 from modeling.vectors.english import english
 
+Item = TypeVar("Item")
 Story = list[str]
 Damage = Callable[[Story, random.Random], Story]
 
@@ -30,7 +33,7 @@ def errors(story: Story, rng: random.Random, rate: float = 0.05) -> Story:
     return [" ".join(with_errors(tokens, rate, rng)[0]) for tokens in sentences]
 
 
-def shuffled(story: Story, rng: random.Random) -> Story:
+def shuffled(story: Sequence[Item], rng: random.Random) -> list[Item]:
     return rng.sample(story, len(story))
 
 
@@ -42,13 +45,9 @@ def stuttering(story: Story, rng: random.Random) -> Story:
     return result
 
 
-def swapped(story: Story, _: random.Random) -> Story:
-    """Each two neighbouring sentences change places."""
+def swapped(story: Sequence[Item], _: random.Random) -> list[Item]:
+    """Each two neighbours change places."""
     return [story[min(n ^ 1, len(story) - 1)] for n in range(len(story))]
-
-
-def reversed_story(story: Story, _: random.Random) -> Story:
-    return story[::-1]
 
 
 def word_salad(story: Story, rng: random.Random) -> Story:
@@ -64,10 +63,16 @@ def _figures(stories: Sequence[Story], name: str) -> list[float]:
     return [record[name] or 0.0 for record in Scorer().score("\n".join(s) for s in stories)]
 
 
-def _events(stories: Sequence[Story]) -> list[list[str]]:
+def _events(stories: Sequence[Story]) -> list[Events]:
     texts = [["\n".join(story)] for story in stories]
     parts = batches([len(text) for (text,) in texts])
-    return [verbs for part in parts for verbs in events(read(texts[part]))]
+    return [story for part in parts for story in events(read(texts[part]))]
+
+
+def _with_verbs(story: Events, damage: Damage, rng: random.Random) -> Events:
+    """Only the verbs move."""
+    verbs = iter(damage([term for event in story for term in event if term.startswith(VERB)], rng))
+    return [[next(verbs) if term.startswith(VERB) else term for term in event] for event in story]
 
 
 def _separation(whole: Sequence[float], damaged: Sequence[float]) -> str:
@@ -99,7 +104,9 @@ def ordering(path: Path, human: list[Story]) -> None:
     posts = pl.read_parquet(path).filter(tab="ic").sort("story_id", "position")
     held = pl.col("story_id") % 5 == 0
     training = posts.filter(~held).group_by("story_id", maintain_order=True).agg("text")
-    order = EventOrder.learn(pl.Series(_events(training["text"].to_list())))
+    order = EventOrder.learn(
+        pl.Series(_events(training["text"].to_list()), dtype=STORIES["events"])
+    )
     games = (
         posts.filter(held)
         .group_by("story_id", maintain_order=True)
@@ -108,14 +115,16 @@ def ordering(path: Path, human: list[Story]) -> None:
     rng = random.Random(0)
     for label, stories in (("held-out games", split(games["text"]).to_list()), ("HANNA", human)):
         whole = _events(stories)
-        damaged = {
-            "neighbouring verbs swapped": [swapped(verbs, rng) for verbs in whole],
-            "verbs shuffled": [shuffled(verbs, rng) for verbs in whole],
-            "neighbouring sentences swapped": _events(_damaged(stories, swapped)),
-            "sentences reversed": _events(_damaged(stories, reversed_story)),
+        damaged: dict[str, Sequence[Events]] = {
+            "neighbouring sentences swapped": [swapped(story, rng) for story in whole],
+            "sentences reversed": [story[::-1] for story in whole],
+            "sentences shuffled": [shuffled(story, rng) for story in whole],
+            "neighbouring verbs swapped": [_with_verbs(story, swapped, rng) for story in whole],
         }
         for how, changed in damaged.items():
-            figures = ([order.agreement(v) or 0.5 for v in verbs] for verbs in (whole, changed))
+            figures = (
+                [order.agreement(story) or 0.0 for story in told] for told in (whole, changed)
+            )
             print_row("temporal_ordering", f"{label}: {how}", _separation(*figures), 0.5)
 
 

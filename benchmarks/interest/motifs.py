@@ -64,7 +64,8 @@ def main() -> None:
         for measure in ("foreshadowing", "paper_foreshadowing", "words"):
             print_row(f"{name}: {measure}", *(_auc(some, measure) for some in against))
         shares = pl.col("motif") < len(motifs) // 2
-        for label, chosen in (("share a keyword", shares), ("share none", ~shares)):
+        kinds = {} if name == "detailed" else {"share a keyword": shares, "share none": ~shares}
+        for label, chosen in kinds.items():
             cells = (_auc(some.filter(chosen), "foreshadowing") for some in against)
             print_row(f"{name}: motifs that {label}", *cells)
         named = cases.filter(way="distant")["named"].to_numpy().mean()

@@ -27,7 +27,7 @@ RIDGE = 20
 SCRATCHPLOT_WEIGHT = 0.3  # its stories are all short and machine-written
 FITTED = ("vocabulary", "productivity", "specificity", "viewpoint", "steadiness", "polish")
 # The ratings say little about these, which the paper is about, so their weights have a floor.
-FLOORS = {"foreshadowing": 0.04, "contextuality": 0.05, "unexpectedness": 0.02}
+FLOORS = {"foreshadowing": 0.07, "coherence": 0.1, "surprise": 0.1}
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,10 @@ class Rated:
 
     def scores(self, parts: dict[str, Part]) -> Array:
         return combine(parts_of({column.name: column.to_numpy() for column in self.table}, parts))
+
+
+def rated_sets() -> list[Rated]:
+    return [Rated.load("hanna", 1), Rated.load("scratchplot", SCRATCHPLOT_WEIGHT)]
 
 
 def fit(sets: Sequence[Rated]) -> dict[str, Part]:
@@ -101,7 +105,7 @@ def report(name: str, sets: Sequence[Rated], predictions: Sequence[Array]) -> No
 
 
 def main() -> None:
-    sets = [Rated.load("hanna", 1), Rated.load("scratchplot", SCRATCHPLOT_WEIGHT)]
+    sets = rated_sets()
     print_row("Spearman", "HANNA", "less length", "within system", "ScratchPlot", "within system")
     report("score, cross-validated", sets, cross_validate(sets))
     report("score, as shipped", sets, [rated.scores(PARTS) for rated in sets])

@@ -4,17 +4,14 @@ python -m benchmarks.interest.speed
 """
 
 import os
-import resource
-import subprocess
 import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import polars as pl
-import psutil
 
-from benchmarks.common import shared
+from benchmarks.common import Cost, measure, shared
 from benchmarks.interest.statistics import print_row
 from pipeline.settings import PipelineSettings
 from pipeline.workers import local_workers, pool
@@ -34,26 +31,8 @@ def tagger_speed(texts: list[str]) -> tuple[float, float]:
     return words / (time.perf_counter() - wall), words / (time.process_time() - cpu)
 
 
-def timed(home: Path, *arguments: object) -> tuple[float, float, float]:
-    """Seconds, CPU seconds and the peak gigabytes of all its processes, start-up included."""
-    command = [Path(sys.executable).with_name("rpg"), "--home", home, *arguments]
-    before, start, peak = _children_cpu(), time.perf_counter(), 0
-    process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
-    while process.poll() is None:
-        try:
-            family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(member.memory_info().rss for member in family))
-        except psutil.NoSuchProcess:
-            continue
-        time.sleep(0.05)
-    if process.returncode:
-        raise SystemExit(f"rpg {arguments[0]} failed")
-    return time.perf_counter() - start, _children_cpu() - before, peak / 1e9
-
-
-def _children_cpu() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+def timed(home: Path, *arguments: str | Path) -> Cost:
+    return measure([Path(sys.executable).with_name("rpg"), *arguments], home)
 
 
 def main() -> None:
@@ -73,7 +52,7 @@ def main() -> None:
     with TemporaryDirectory() as folder:
         home = Path(folder, "home")
 
-        def report(job: str, words: float, *arguments: object) -> None:
+        def report(job: str, words: float, *arguments: str | Path) -> None:
             seconds, cpu, peak = timed(home, "interest", *arguments)
             ratios = (f"{words / seconds / baseline:.1f}", f"{words / cpu / cpu_baseline:.1f}")
             rates = (f"{words / seconds:,.0f}", *ratios) if words else ("", "", "")

@@ -80,4 +80,4 @@ def productivity(stories: Stories) -> Floats:
     keys = words.term * stories.count + words.story
     for back in range(PRODUCTIVITY_WINDOW - 1, 0, -1):
         gaps[back:][keys[back:] == keys[:-back]] = back
-    return gaps / PRODUCTIVITY_WINDOW
+    return gaps / np.float32(PRODUCTIVITY_WINDOW)

@@ -1,4 +1,4 @@
-"""The parts of `score` that need no vectors, each with one figure a story."""
+"""What `score` is made from, beside the measures themselves. Each has one figure a story."""
 
 import numpy as np
 
@@ -9,6 +9,21 @@ from modeling.vectors.table import Ints
 PASSAGE_WORDS = 900  # longer stories are measured in even passages, so that length cancels out
 FULL_VOCABULARY = 100  # keywords; three times as many reach 95% of what length can give
 REPEAT_WORDS = 5
+USUAL_CONTEXTUALITY = 0.025
+FEW_SENTENCES = 20
+BEST_UNEXPECTEDNESS = 0.74  # sentences drawn at random from many stories come to 0.8
+
+
+def coherence(contextuality: Figures, sentences: Ints) -> Figures:
+    """How far contextuality falls short of the usual, trusted less in a short story."""
+    shortfall = np.minimum(np.nan_to_num(contextuality - USUAL_CONTEXTUALITY), 0)
+    return np.asarray(shortfall * sentences / (sentences + FEW_SENTENCES))
+
+
+def surprise(unexpectedness: Figures) -> Figures:
+    """Rises with unexpectedness, and falls steeply once the sentences no longer hang together."""
+    excess = unexpectedness - BEST_UNEXPECTEDNESS
+    return np.asarray(np.minimum(excess, -3 * excess))
 
 
 def wording(stories: Stories) -> dict[str, Figures]:

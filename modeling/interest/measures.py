@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from modeling.interest import curves
-from modeling.interest.features import wording
+from modeling.interest.features import coherence, surprise, wording
 from modeling.interest.foreshadowing import Link, strongest_links
 from modeling.interest.meaning import Meaning
 from modeling.interest.reading import Figures, Stories, means
@@ -46,11 +46,16 @@ class Measures:
     def features(self) -> dict[str, Figures]:
         """One figure a story."""
         stories, count = self.stories, self.stories.count
-        return {
+        found = {
             **wording(stories),
             **{n: means(c, stories.story, count) for n, c in self.sentence_curves.items()},
             **{n: means(c, stories.words.story, count) for n, c in self.word_curves.items()},
             "foreshadowing": np.array([link.strength if link else 0.0 for link in self.links]),
+        }
+        sentences = np.bincount(stories.story, minlength=count)
+        return found | {
+            "coherence": coherence(found["contextuality"], sentences),
+            "surprise": surprise(found["unexpectedness"]),
         }
 
     @cached_property

@@ -1,94 +1,148 @@
-"""Temporal ordering: whether a story's events come in the order that is usual in a corpus."""
+"""Temporal ordering: whether a story's events come in the order that is usual in a corpus.
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cache
+An event is a sentence's keywords, as `records.events` writes them: "to open", "door".
+"""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from modeling.vectors.table import Ints
-from warehouse.artifacts import digest
 
-VERBS = 1500  # only so many of the commonest are compared
-REACH = 4  # an event is compared with so many after it
-PRIOR = 2  # sightings of each order that every pair starts with
+Counts = NDArray[np.int32]
+Events = Sequence[Sequence[str]]
+
+VERB = "to "
+TERMS = 2000  # only so many of the commonest are compared
+LONGEST_EVENT = 20  # keywords
+PRIOR = 10  # sightings of each order that every pair starts with
+# The weights of the three kinds of evidence, set so that ordinary prose comes near 0.5.
+DIRECTION, ASSOCIATION, WITHIN_SENTENCE = 100, 10, 10
 PAIRS_FILE = "event_order.parquet"
-LEARNED_FILE = "event_order_stories.parquet"
+TERMS_FILE = "event_terms.parquet"
+LEARNED_FILE = "event_stories.parquet"
 
 
 @dataclass(frozen=True, eq=False)
 class EventOrder:
-    """How often each verb came shortly before each other one."""
+    """How often each term came before each other one, as flat [first, second] tables."""
 
-    verbs: dict[str, int]
-    before: Ints  # [first, second]
-    learned: frozenset[str]  # digests of the stories that were counted
+    terms: dict[str, int]
+    next_sentence: Counts
+    next_verb: Counts  # in the same sentence
+    learned: set[str] = field(default_factory=set)  # digests of the stories that were counted
+
+    @classmethod
+    def blank(cls, terms: pl.Series) -> "EventOrder":
+        across, within = np.zeros((2, len(terms) ** 2), np.int32)
+        return cls({term: n for n, term in enumerate(terms)}, across, within)
 
     @classmethod
     def learn(cls, stories: pl.Series) -> "EventOrder":
-        """From one list of verb roots a story. Identical lists count once."""
-        stories = stories.unique(maintain_order=True)
-        uses = stories.explode().drop_nulls().alias("verb").value_counts()
-        common = uses.sort("count", "verb", descending=[True, False])["verb"].head(VERBS)
-        size = len(common)
-        order = cls(
-            {verb: n for n, verb in enumerate(common)}, np.zeros((size, size), int), frozenset()
-        )
-        learned = set()
+        """From the events of each story. Identical stories count once."""
+        uses = stories.explode().explode().drop_nulls().alias("term").value_counts()
+        order = cls.blank(uses.sort("count", "term", descending=[True, False])["term"].head(TERMS))
         for story in stories:
-            events = story.to_list()
-            np.add.at(order.before.reshape(-1), order._pairs(events), 1)
-            learned.add(digest(events))
-        return cls(order.verbs, order.before, frozenset(learned))
+            pairs, identity = order._pairs(story.to_list())
+            if identity not in order.learned:
+                order.learned.add(identity)
+                for table, seen in zip((order.next_sentence, order.next_verb), pairs, strict=True):
+                    np.add.at(table, seen, np.int32(1))
+        return order
 
-    def agreement(self, events: Sequence[str]) -> float | None:
-        """The mean chance of each nearby pair's order; 0.5 is no better than the reverse.
+    def agreement(self, events: Events) -> float | None:
+        """From -1 to 1, where 0 is no more usual than any other order.
 
         A story that was counted is judged without its own counts.
         """
-        size = len(self.verbs)
-        pairs, uses = np.unique(self._pairs(events), return_counts=True)
-        if not len(pairs):
+        (across, within), identity = self._pairs(events)
+        counted = identity in self.learned
+        forward, backward = self._sightings(self.next_sentence, across, counted)
+        early, late = self._sightings(self.next_verb, within, counted)
+        if not (forward.any() or backward.any() or early.any() or late.any()):
             return None
-        first, second = np.divmod(pairs, size)
-        forward, backward = self.before[first, second], self.before[second, first]
-        if digest(list(events)) in self.learned:
-            reverse = second * size + first
-            at = np.minimum(np.searchsorted(pairs, reverse), len(pairs) - 1)
-            forward, backward = forward - uses, backward - uses[at] * (pairs[at] == reverse)
-        if not (forward + backward).any():
-            return None
-        return float(np.average((forward + PRIOR) / (forward + backward + 2 * PRIOR), weights=uses))
+        firsts, seconds = self._margins
+        expected = firsts[across // len(self.terms)] * seconds[across % len(self.terms)]
+        evidence = (
+            DIRECTION * _damped_mean((forward - backward) / (forward + backward + 2 * PRIOR), 200)
+            + ASSOCIATION * _damped_mean(np.log((forward + PRIOR) / (expected + PRIOR)), 200)
+            + WITHIN_SENTENCE * _damped_mean((early - late) / (early + late + 2 * PRIOR), 20)
+        )
+        return float(np.tanh(evidence))
 
-    def _pairs(self, events: Iterable[str]) -> Ints:
-        ids = np.array([self.verbs[verb] for verb in events if verb in self.verbs], np.int64)
-        first = np.concatenate([ids[:-gap] for gap in range(1, REACH + 1)])
-        second = np.concatenate([ids[gap:] for gap in range(1, REACH + 1)])
-        return np.asarray((first * len(self.verbs) + second)[first != second])
+    def _pairs(self, events: Events) -> tuple[tuple[Ints, Ints], str]:
+        """The story's cells of both tables, and a digest of them."""
+        known = [[self.terms[t] for t in e if t in self.terms][:LONGEST_EVENT] for e in events]
+        ids = np.array([term for event in known for term in event], np.int64)
+        sizes = np.array([len(event) for event in known if event] + [0])
+        sentence = np.repeat(np.arange(len(sizes)), sizes)
+        following = sizes[sentence + 1]
+        to_next = np.cumsum(sizes)[sentence] - (np.cumsum(following) - following)
+        second = ids[np.repeat(to_next, following) + np.arange(following.sum())]
+        verbs, place = ids[self._is_verb[ids]], sentence[self._is_verb[ids]]
+        together = place[1:] == place[:-1]
+        across, within = (
+            (one * len(self.terms) + other)[one != other]
+            for one, other in (
+                (np.repeat(ids, following), second),
+                (verbs[:-1][together], verbs[1:][together]),
+            )
+        )
+        return (across, within), hashlib.sha256(ids.tobytes() + sizes.tobytes()).hexdigest()[:16]
+
+    def _sightings(self, table: Counts, pairs: Ints, counted: bool) -> tuple[Counts, Counts]:
+        first, second = np.divmod(pairs, max(len(self.terms), 1))
+        reverse = second * len(self.terms) + first
+        if not counted:
+            return table[pairs], table[reverse]
+        own = np.zeros(len(table), np.int32)
+        np.add.at(own, pairs, np.int32(1))
+        return table[pairs] - own[pairs], table[reverse] - own[reverse]
+
+    @cached_property
+    def _is_verb(self) -> NDArray[np.bool_]:
+        return np.array([term.startswith(VERB) for term in self.terms], bool)
+
+    @cached_property
+    def _margins(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        table = self.next_sentence.reshape(len(self.terms), -1)
+        return table.sum(axis=1) / max(int(table.sum()), 1), table.sum(axis=0).astype(np.float64)
 
     def save(self, folder: Path) -> None:
-        names = pl.Series(list(self.verbs), dtype=pl.Enum(list(self.verbs)))
-        first, second = np.nonzero(self.before)
-        pairs = {
-            "first": names[first],
-            "second": names[second],
-            "count": self.before[first, second],
-        }
-        pl.DataFrame(pairs).write_parquet(folder / PAIRS_FILE)
-        learned = pl.Series("digest", sorted(self.learned), pl.String)
-        learned.to_frame().write_parquet(folder / LEARNED_FILE)
+        cells = np.flatnonzero(self.next_sentence | self.next_verb)
+        first, second = np.divmod(cells, max(len(self.terms), 1))
+        pairs = pl.DataFrame({"first": first, "second": second}).cast(pl.UInt16)
+        pairs.with_columns(
+            next_sentence=self.next_sentence[cells], next_verb=self.next_verb[cells]
+        ).write_parquet(folder / PAIRS_FILE)
+        for name, column, values in (
+            (TERMS_FILE, "term", list(self.terms)),
+            (LEARNED_FILE, "digest", sorted(self.learned)),
+        ):
+            pl.DataFrame({column: values}, {column: pl.String}).write_parquet(folder / name)
+
+
+def _damped_mean(values: NDArray[np.float64], few: int) -> float:
+    """Nearer 0 where there are few values."""
+    return float(values.sum() / (len(values) + few))
 
 
 @cache
 def load_order(folder: Path) -> EventOrder:
     """The event order in the folder of an interest_scores artifact."""
-    pairs = pl.read_parquet(folder / PAIRS_FILE, glob=False)
-    verbs = cast(pl.Enum, pairs["first"].dtype).categories
-    before = np.zeros((len(verbs), len(verbs)), int)
-    first, second = (pairs[side].to_physical().to_numpy() for side in ("first", "second"))
-    before[first, second] = pairs["count"].to_numpy()
-    learned = pl.read_parquet(folder / LEARNED_FILE, glob=False)["digest"]
-    return EventOrder({verb: n for n, verb in enumerate(verbs)}, before, frozenset(learned))
+    pairs, terms, learned = (
+        pl.read_parquet(folder / name, glob=False)
+        for name in (PAIRS_FILE, TERMS_FILE, LEARNED_FILE)
+    )
+    order = EventOrder.blank(terms["term"])
+    cells = (pairs["first"].cast(pl.Int64) * len(order.terms) + pairs["second"]).to_numpy()
+    order.next_sentence[cells] = pairs["next_sentence"].to_numpy()
+    order.next_verb[cells] = pairs["next_verb"].to_numpy()
+    order.learned.update(learned["digest"])
+    return order

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from modeling.interest import curves
 from modeling.interest.clusters import Cluster, find_clusters, foreshadowing_cluster
 from modeling.interest.measures import Measures
-from modeling.interest.reading import Stories, Words, first_uses, runs
+from modeling.interest.ordering import VERB
+from modeling.interest.reading import Stories, first_uses, runs
 from modeling.interest.settings import InterestSettings
 from modeling.interest.tagger import Tag
 
@@ -45,8 +46,10 @@ def records(measures: Measures, settings: InterestSettings) -> list[Record]:
     peaks = curves.peaks(unexpectedness, measures.meaning)
     peaks_of = runs(stories.story[peaks], stories.count)
     clusters = find_clusters(measures.meaning, settings)
-    distinct = _terms(stories, keywords[np.sort(first_uses(keywords.story, keywords.term)[0])])
-    verbs = events(stories)
+    distinct = keywords[np.sort(first_uses(keywords.story, keywords.term)[0])]
+    terms = stories.vocabulary.terms[distinct.term].tolist()
+    terms_of = runs(distinct.story, stories.count)
+    happenings = events(stories)
 
     found = []
     for n, run in enumerate(stories.sentences_of):
@@ -62,9 +65,9 @@ def records(measures: Measures, settings: InterestSettings) -> list[Record]:
                 for place in peaks[peaks_of[n]][: settings.peaks].tolist()
             ],
             "curve": curve[run],
-            "keywords": distinct[n],
+            "keywords": terms[terms_of[n]],
             "clusters": [_cluster(cluster) for cluster in clusters[n]],
-            "events": verbs[n],
+            "events": happenings[n],
         }
         if odd := foreshadowing_cluster(clusters[n]):
             record["foreshadowing_cluster"] = _cluster(odd)
@@ -78,9 +81,13 @@ def records(measures: Measures, settings: InterestSettings) -> list[Record]:
     return found
 
 
-def events(stories: Stories) -> list[list[str]]:
-    """The roots of each story's main verbs, in order."""
-    return _terms(stories, stories.keywords[stories.keywords.tag == Tag.VERB])
+def events(stories: Stories) -> list[list[list[str]]]:
+    """For each story, each sentence's keywords, with verbs written as "to open"."""
+    keywords, terms = stories.keywords, stories.vocabulary.terms
+    names = np.concatenate([terms, VERB + terms])
+    words = names[keywords.term + len(terms) * (keywords.tag == Tag.VERB)].tolist()
+    sentences = [words[run] for run in runs(keywords.sentence, len(stories.sentences))]
+    return [sentences[run] for run in stories.sentences_of]
 
 
 def rounded(values: ArrayLike) -> pl.Series:
@@ -100,11 +107,6 @@ def _empty(reason: str | None, words: int, sentences: int) -> Record:
         "foreshadowing_cluster": {"words": [], "sentences": [], "cosine": None},
         **{name: [] for name in ("peaks", "curve", "keywords", "clusters", "events")},
     }
-
-
-def _terms(stories: Stories, words: Words) -> list[list[str]]:
-    terms = stories.vocabulary.terms[words.term].tolist()
-    return [terms[run] for run in runs(words.story, stories.count)]
 
 
 def _quoted(stories: Stories, story: slice, place: int) -> Record:

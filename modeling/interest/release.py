@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from modeling.interest.ordering import EventOrder
 from modeling.interest.scoring import Scorer, batches, temporal_ordering
-from modeling.interest.tables import POSTS, STORIES, post_table, story_table
+from modeling.interest.tables import POSTS, STORIES, post_table, story_table, write_described
 
 STORIES_FILE = "stories.parquet"
 POSTS_FILE = "posts.parquet"
@@ -58,11 +58,9 @@ def score_release(
             table = pl.concat([pl.LazyFrame(schema=schema), *old, *new])
             return table.sort("story_id", maintain_order=True)
 
-        gathered(POSTS_FILE, POSTS).sink_parquet(folder / POSTS_FILE)
+        write_described(gathered(POSTS_FILE, POSTS).collect(), folder / POSTS_FILE, 65_536)
         scored = listed.join(gathered(STORIES_FILE, STORIES).collect(), on="story_id")
-    _with_ordering(scored.sort("story_id"), folder).write_parquet(
-        folder / STORIES_FILE, row_group_size=256
-    )
+    write_described(_with_ordering(scored.sort("story_id"), folder), folder / STORIES_FILE, 256)
     return changed.height
 
 

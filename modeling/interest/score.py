@@ -26,15 +26,15 @@ class Part:
 
 
 PARTS = {
-    "vocabulary": Part(0.402, 0.199, 0.326),
-    "productivity": Part(0.839, 0.091, 0.309),
-    "specificity": Part(6.762, 0.510, 0.129),
-    "viewpoint": Part(0.415, 0.155, 0.136),
-    "steadiness": Part(-0.612, 0.214, 0.141),
-    "polish": Part(4.394, 0.314, 0.078),
-    "foreshadowing": Part(0.196, 0.173, 0.040),
-    "contextuality": Part(0.024, 0.028, 0.050),
-    "unexpectedness": Part(0.640, 0.135, 0.048),
+    "vocabulary": Part(0.402, 0.199, 0.301),
+    "productivity": Part(0.839, 0.091, 0.304),
+    "specificity": Part(6.751, 0.553, 0.122),
+    "viewpoint": Part(0.415, 0.155, 0.137),
+    "steadiness": Part(-0.612, 0.214, 0.143),
+    "polish": Part(4.459, 0.304, 0.055),
+    "foreshadowing": Part(0.156, 0.160, 0.070),
+    "coherence": Part(-0.004, 0.005, 0.100),
+    "surprise": Part(-0.136, 0.127, 0.100),
 }
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from modeling.interest.measures import Measures
-from modeling.interest.ordering import EventOrder, load_order
+from modeling.interest.ordering import EventOrder, Events, load_order
 from modeling.interest.reading import read
 from modeling.interest.records import DECIMALS, Record, records
 from modeling.interest.settings import InterestSettings
@@ -65,14 +65,12 @@ def score_story(text: str) -> Record:
     return Scorer().score([text])[0]
 
 
-def temporal_ordering(
-    events: list[str], order: EventOrder | None
-) -> tuple[float | None, str | None]:
+def temporal_ordering(events: Events, order: EventOrder | None) -> tuple[float | None, str | None]:
     """The figure, or why there is none."""
     if order is None:
         return None, "temporal_ordering: it is learned from a corpus, and none has been scored"
     if (agreement := order.agreement(events)) is None:
-        return None, "temporal_ordering: no two nearby verbs occur together in the corpus"
+        return None, "temporal_ordering: none of its neighbouring keywords meet in the corpus"
     return round(agreement, DECIMALS), None
 
 

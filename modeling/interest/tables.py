@@ -1,6 +1,7 @@
 """The two tables of scores: one row a story, and one row a post."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -30,7 +31,7 @@ STORIES = pl.Schema(
         "curve": pl.List(pl.Float64),
         "keywords": _WORDS,
         "clusters": pl.List(_CLUSTER),
-        "events": _WORDS,
+        "events": pl.List(_WORDS),
         "digest": pl.String(),
     }
 )
@@ -52,6 +53,51 @@ POSTS = pl.Schema(
 )
 
 
+DESCRIPTIONS = {
+    "story_id": "The story, as in the release.",
+    "post_id": "An in-character post, as in the release.",
+    "title": "The story's title.",
+    "split": "train, dev or test.",
+    "score": "How interesting the story is likely to be, from 0 to 1.",
+    "foreshadowing": "Strength of the best pair of a set-up and a distant pay-off, from 0 to 1.",
+    "unexpectedness": "Mean cosine distance of a sentence from what came before.",
+    "paper_foreshadowing": "One less the cosine of foreshadowing_cluster; 0 if there is none.",
+    "grammaticality": "Expected share of the words that are no part of an error.",
+    "productivity": "Type-token ratio in a moving window of 20 words.",
+    "contextuality": "How much more a sentence is like the last three than like the others.",
+    "temporal_ordering": "How usual the order of events is in the training split, from -1 to 1.",
+    "reason": "Why all figures are null, if they are.",
+    "reasons": "Why single figures are null.",
+    "words": "Number of words.",
+    "sentences": "Number of sentences.",
+    "parts": "What each feature adds to the score, and its two factors.",
+    "setup": "The sentence that sets up, with its linking words. Sentences count from 1.",
+    "payoff": "The sentence that pays off, with its linking words.",
+    "foreshadowing_cluster": "Of the clusters in non-adjacent places, the least like the story.",
+    "peaks": "The most unexpected sentences, highest first.",
+    "curve": "Unexpectedness of each sentence; null for the first and those with no keyword.",
+    "keywords": "Verb roots, nouns that are not names, and adjectives, in order of first use.",
+    "clusters": "Clusters of keywords, each with its cosine to the story's mean and its sentences.",
+    "events": "Each sentence's keywords, from which temporal_ordering is learned.",
+    "digest": "Hash of the text and settings, by which an unchanged story is recognised.",
+    "first_sentence": "Number of the post's first sentence in its story.",
+    "peak_unexpectedness": "Unexpectedness of the post's most unexpected sentence.",
+    "has_setup": "Whether the post holds the story's set-up.",
+    "has_payoff": "Whether the post holds the story's pay-off.",
+}
+
+
+def write_described(table: pl.DataFrame, path: Path, row_group_size: int) -> None:
+    """Write Parquet with each column's description in its metadata."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    arrow = table.to_arrow()
+    fields = [f.with_metadata({"description": DESCRIPTIONS[f.name]}) for f in arrow.schema]
+    described = pa.Table.from_arrays(arrow.columns, schema=pa.schema(fields))
+    pq.write_table(described, path, row_group_size, compression="zstd")
+
+
 def story_table(records: Sequence[Record], measures: Measures, post_ids: pl.Series) -> pl.DataFrame:
     """The records, saying also which post holds each sentence that they quote."""
     post_of = post_ids[measures.stories.post].to_list()
@@ -62,7 +108,7 @@ def story_table(records: Sequence[Record], measures: Measures, post_ids: pl.Seri
 
 
 def post_table(posts: pl.DataFrame, measures: Measures) -> pl.DataFrame:
-    """Each story's curves, averaged over its posts. `posts` has `post_id`, `story_id` and `reason`."""
+    """The curves, averaged over each post. `posts` has `post_id`, `story_id` and `reason`."""
     stories, count = measures.stories, posts.height
     word_post = stories.post[stories.words.sentence]
     highest = np.full(count, np.nan)

@@ -44,7 +44,7 @@ class Spellings:
     def of(cls, types: pl.Series) -> "Spellings":
         words = types.str.to_lowercase()
         rows = english().vectors.rows(words)
-        known = english().lexicon[pl.Series(rows).replace(-1, None)]
+        known = english().lexicon.select(pl.all().gather(pl.Series(rows).replace(-1, None)))
         table = known.with_columns(
             pl.col("lower_rank", "title_rank").fill_null(UNSEEN_RANK),
             spelling=types,

@@ -42,7 +42,8 @@ class Vocabulary:
                 self.rank if vectors is english().vectors else vectors.rows(self._terms)
             )
             centre, transform = _whitening(vectors)
-            sharp = unit((unit(raw) - centre) @ transform)
+            # In single precision, a row's rounding would depend on its place in the batch.
+            sharp = unit(((unit(raw) - centre).astype(np.float64) @ transform).astype(np.float32))
             sharp[~raw.any(axis=1)] = 0
             self._embedded[vectors] = raw, sharp
         return self._embedded[vectors]
