@@ -62,6 +62,18 @@ def running(command, log, **options):
         process.wait()
 
 
+@contextmanager
+def running_ui(home, folder):
+    """`rpg ui` on a free port, once its definitions have loaded. The server gains a `url`."""
+    (port,) = free_ports(1)
+    url = f"http://{LOOPBACK}:{port}"
+    command = [Path(sys.executable).with_name("rpg"), "ui", "--home", home.root, f"--port={port}"]
+    with running(command, folder / "ui.log", cwd=folder) as server:
+        server.wait_for(lambda: graphql(url, "{ assetNodes { id } }")["assetNodes"], "the UI")
+        server.url = url
+        yield server
+
+
 def graphql(url, query, **variables):
     body = json.dumps({"query": query, "variables": variables}).encode()
     with urlopen(Request(f"{url}/graphql", body, {"Content-Type": "application/json"})) as reply:

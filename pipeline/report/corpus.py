@@ -4,7 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import polars as pl
+
 from warehouse.artifacts import Artifact
+
+EXAMPLE_TOKENS = 60
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,7 @@ def corpus_section(release: Artifact) -> dict[str, Any]:
         "counts": release.counts,
         "statistics": details["statistics"],
         "splits": details["splits"],
+        "example": _example(release),
         "funnels": [
             _funnel(unit, stage, details["reasons"]) for unit, stage in details["funnel"].items()
         ],
@@ -46,3 +51,26 @@ def _funnel(unit: str, stage: Mapping[str, Any], meanings: Mapping[str, str]) ->
         if count
     ]
     return Funnel(unit, stage["read"], stage["kept"], drops)
+
+
+def _example(release: Artifact) -> dict[str, list[str]]:
+    """The start of the first sheet whose character acts, and of that character's first action."""
+    sheets, actions = (
+        pl.scan_parquet(release.path / f"{table}.parquet").select("character_id", "tokens")
+        for table in ("descriptions", "actions")
+    )
+    acting = actions.select("character_id").join(
+        sheets.select("character_id"), on="character_id", how="semi", maintain_order="left"
+    )
+    return {
+        label: _opening(
+            table.filter(character_id=character).head(1).collect()["tokens"].to_list()[0]
+        )
+        for character in acting.head(1).collect()["character_id"]
+        for label, table in {"Sheet": sheets, "An action": actions}.items()
+    }
+
+
+def _opening(sentences: list[list[str]]) -> list[str]:
+    tokens = [token for sentence in sentences for token in ("·", *sentence)][1:]
+    return tokens if len(tokens) <= EXAMPLE_TOKENS else [*tokens[:EXAMPLE_TOKENS], "…"]

@@ -18,6 +18,7 @@ class Sources:
     corpus: Artifact | None = None
     evaluation: Artifact | None = None
     scores: Artifact | None = None
+    is_sample: bool = False
 
 
 def render(sources: Sources) -> str:

@@ -1,0 +1,89 @@
+"""The real `rpg ui`, used as a person would."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from pipeline.steps.graph import SOURCES, STEPS
+from tests.browser.pages import PATIENCE_MS, open_offline, sticks_out
+from tests.homes import QUICK_TRAINING, add_games
+from tests.servers import finished_runs, running_ui
+from warehouse.artifacts import Store
+
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@pytest.fixture
+def ui(home, tmp_path):
+    add_games(home, 6)
+    home.settings_file.write_text(QUICK_TRAINING)
+    with running_ui(home, tmp_path) as server:
+        yield server
+
+
+def go_to(page, path):
+    """Move within the app, which is many times quicker than loading it again."""
+    page.evaluate("path => history.pushState({}, '', path)", path)
+    page.evaluate("dispatchEvent(new PopStateEvent('popstate', {state: {}}))")
+
+
+def write_config(launchpad, section, settings):
+    launchpad.locator(".CodeMirror").click()
+    launchpad.page.keyboard.press("ControlOrMeta+a")
+    config = f"resources: {{warehouse: {{config: {{{section}: {{{settings}}}}}}}}}"
+    launchpad.page.keyboard.insert_text(config)
+
+
+def test_materialise_all_see_the_checks_pass_and_retrain_one_model(ui, page, home):
+    store, requests = Store(home), []
+    page.on("request", lambda request: requests.append(request.url))
+
+    page.goto(f"{ui.url}/asset-groups")
+    # Without a GPU, drawing the spinners would take a core from the run.
+    page.add_style_tag(content="* { animation: none !important }")
+    page.get_by_role("button", name="Materialize all").click()
+    assert ui.wait_for(lambda: finished_runs(ui.url), "the run") == ["SUCCESS"]
+    page.keyboard.press("Alt+e")
+    for name in (*SOURCES, *STEPS):
+        expect(page.locator("svg").get_by_text(name, exact=True).first).to_be_visible()
+
+    for step in STEPS.values():
+        if step.checks:
+            go_to(page, f"/assets/{step.name}?view=checks")
+            title = page.get_by_role("listitem").get_by_text(step.name, exact=True)
+            expect(title.first).to_be_visible()
+            expect(page.get_by_text("Succeeded", exact=True)).to_have_count(len(step.checks))
+
+    before = {kind: store.current(kind).version for kind in store.kinds()}
+    go_to(page, "/assets/char_lm")
+    expect(page.get_by_role("cell", name=before["char-lm-best"], exact=True).first).to_be_visible()
+    page.get_by_role("button", name="Materialize").first.click(modifiers=["Shift"])
+    launchpad = page.get_by_role("dialog").filter(has_text="Launchpad")
+    expect(launchpad.get_by_text("No errors")).to_be_visible()
+    write_config(launchpad, "train", "seed: seven")
+    expect(launchpad.get_by_text(re.compile('Invalid scalar.*"Int"')).first).to_be_visible()
+    write_config(launchpad, "train", "seed: 7")
+    expect(launchpad.get_by_text("No errors")).to_be_visible()
+    launchpad.get_by_role("button", name="Materialize").click()
+    ui.wait_for(lambda: len(finished_runs(ui.url)) == 2, "the retraining")
+
+    assert finished_runs(ui.url) == ["SUCCESS", "SUCCESS"]
+    changed = [kind for kind, version in before.items() if store.current(kind).version != version]
+    assert changed == ["char-lm-best"]
+    retrained = store.current("char-lm-best")
+    assert retrained.spec.settings["seed"] == 7
+    page.reload()
+    expect(page.get_by_role("cell", name=retrained.version, exact=True).first).to_be_visible()
+    assert [url for url in requests if not url.startswith((ui.url, "data:", "blob:"))] == []
+
+    evaluation = store.current("evaluation-best").details
+    assert open_offline(page, store.current("report").path / "report.html") == []
+    expect(page.locator(".notice")).to_have_count(0)
+    for model, perplexity in evaluation["perplexity"].items():
+        row = page.get_by_role("row").filter(has=page.get_by_text(model.upper(), exact=True))
+        expect(row.get_by_role("cell").nth(2)).to_have_text(f"{perplexity['test']:,.1f}")
+    expect(page.locator("#curves polyline")).to_have_count(4)
+    expect(page.locator("#generations dd").first).to_contain_text("ENT")
+    expect(page.locator("#matching")).to_contain_text(f"{evaluation['matching']['chance']:.0%}")
+    assert sticks_out(page) == []
