@@ -66,7 +66,8 @@ class Step(ABC):
         """Metadata for the UI, beside the counts, and never a member's own text.
 
         A value is a number, a string (shown as text), a list of dicts (a table), a PyArrow schema,
-        or a Path (a .png is shown, anything else is linked). A schema's key ends in its table's name.
+        or a Path (a .png is shown, anything else is linked).
+        A schema's key ends in its table's name.
         """
         return {}
 
