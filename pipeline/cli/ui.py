@@ -1,6 +1,7 @@
 """Dagster's UI and daemon for a home."""
 
 import os
+import signal
 import socket
 import sys
 
@@ -34,6 +35,8 @@ def ui(home: Home, port: int) -> Output:
     print(f"http://{LOOPBACK}:{port}/{graph}", flush=True)
     # Settings may name files relative to the working folder, so it stays as it is.
     arguments = ["dev", "-m", "pipeline.defs", "--host", LOOPBACK, "--port", str(port)]
+    # A script's background job starts with SIGINT ignored, and Dagster would then ignore SIGTERM.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.execve(
         sys.executable,
         [sys.executable, "-W", "ignore", "-m", "dagster", *arguments, "--log-level", "warning"],
