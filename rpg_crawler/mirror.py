@@ -149,7 +149,8 @@ class Mirror:
                 self.unpublished[post.id] = post
         state.db.executemany(
             "INSERT INTO posts (id, topic, tab, page, position, member, digest, first_seen, "
-            f"last_seen, changed_at, dirty) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8, ?8, {ADDED})",
+            "last_seen, changed_at, dirty) "
+            f"VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8, ?8, {ADDED})",
             added,
         )
         self._counts["added"] += len(added)

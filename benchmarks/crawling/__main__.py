@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections import Counter
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -122,13 +123,13 @@ def kills(games: int, kills: int, seed: int) -> None:
         first, second = (raw.snapshot(Home(home)).fingerprint() for home in (whole, broken))
     later = Counter(seen.path for seen in forum.requests)
     costs = []
-    for begin, end in zip(runs, runs[1:], strict=False):
+    for begin, end in pairwise(runs):
         later.subtract(seen.path for seen in forum.requests[begin:end])
         lost = [s.at for s in forum.requests[begin + 1 : end] if later[s.path]]
         costs.append((len(lost), lost[-1] - lost[0] if lost else 0.0))
     print(
-        f"{pages:,} pages, {kills} kills. Equal to the unbroken crawl: {first == second}. The worst "
-        f"kill lost {max(costs)[0]} requests, or {max(s for _, s in costs):.2f} s of them."
+        f"{pages:,} pages, {kills} kills. Equal to the unbroken crawl: {first == second}. "
+        f"The worst kill lost {max(costs)[0]} requests, or {max(s for _, s in costs):.2f} s."
     )
     sys.exit(first != second)
 

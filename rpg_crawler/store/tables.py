@@ -27,6 +27,7 @@ _POST_COLUMNS = pl.Schema({**_PLACE, "page": pl.Int32, **_MEMBER, **_HISTORY})
 _TEXTS = dict.fromkeys(("text", "spans", "html"), pl.String)
 _DATES = dict.fromkeys(("posted_at", "edited_at"), pl.Float64)
 _CONTENT = pl.Schema({**_DATES, **_TEXTS})
+_WAITING = pl.Schema({"number": pl.Int64, "dirty": pl.Int8})
 _TIMES = pl.selectors.by_name(*_HISTORY, *_DATES, "last_seen", require_all=False)
 _POST_FIELDS = f"""'{_PREFIX}' || p.id, '{_PREFIX}' || topic, tab, position, page,
     '{_PREFIX}' || key, name, p.first_seen, changed_at, removed_at"""
@@ -105,7 +106,7 @@ def _publish_texts(
         f"SELECT {_POST_FIELDS}, p.id, dirty FROM posts p {_WITH_AUTHOR} "
         f"WHERE dirty AND dirty >= {EDITED}"
     )
-    rows = _frame(waiting, pl.Schema({**_POST_COLUMNS, "number": pl.Int64, "dirty": pl.Int8}))
+    rows = _frame(waiting, pl.Schema({**_POST_COLUMNS, **_WAITING}))
     posts = [texts[number] for number in rows["number"]]
     content = (
         (p.posted_at, p.edited_at, p.text, json.dumps(p.spans) if p.spans else "[]", p.html)
