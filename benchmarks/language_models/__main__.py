@@ -5,6 +5,7 @@ On a CPU, times are CPU seconds on one thread; on a GPU, wall seconds.
 """
 
 import argparse
+import json
 import tempfile
 import time
 from collections.abc import Callable
@@ -53,7 +54,7 @@ class Bench:
 
     def rates(self, name: str, recipe: Recipe) -> tuple[float, float]:
         """Training tokens a second, ours and the textbook's, on the same batches."""
-        recipe = replace(recipe, pretraining_epochs=0)
+        recipe = replace(recipe, steps=0)  # no room for pretraining, whose steps cost the same
         trainer = Trainer(MODELS[name], recipe, self.texts, self.vectors, Run(device=self.device))
         documents = training_documents(MODELS[name], recipe, self.texts)
         stream = trainer.model.stream(documents, self.texts.lexicon, recipe.window)
@@ -118,12 +119,12 @@ class Bench:
 
     def catch_up(self, paper_model: Path) -> None:
         """Time for `best` to reach the final dev perplexity of the paper's ACTION-LM."""
-        record = LanguageModel.load(paper_model).training
+        record = json.loads((paper_model / "model.json").read_bytes())["training"]
         goal = record["dev_perplexity"]
         tokens = next(p["tokens"] for p in record["curve"] if p["step"] == record["kept_step"])
         projected = tokens / self.rates("action-lm", paper_recipe("action-lm"))[1]
         print(f"Textbook: {goal:.2f} after {tokens:,} tokens, a projected {projected:,.0f} s")
-        for epochs in (0.5, 0.75, 1, 1.5, 2):
+        for epochs in (0.3, 0.4, 0.5, 0.75, 1):
             recipe = replace(self.recipes("action-lm")["best"], epochs=epochs, pretraining_epochs=0)
             start = self.now()
             model = train(

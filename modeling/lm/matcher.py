@@ -165,7 +165,7 @@ def _thinned(cast: Cast, unfiltered: bool, random: np.random.Generator) -> Cast:
         sentence = np.cumsum(np.roll(text == EOS, 1)) - 1
         chosen = random.random(sentence[-1] + 1) < kept
         chosen[random.integers(len(chosen))] |= not chosen.any()
-        return text[chosen[sentence]]
+        return np.compress(chosen[sentence], text)
 
     members = random.permutation(len(cast.sheets))[:TRAINING_CAST]
     # Of unfiltered actions, about as much as the filter would leave.

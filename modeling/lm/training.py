@@ -1,35 +1,30 @@
 """The training loop: pretraining, training, early stopping or annealing, and checkpoints."""
 
-import json
 import math
 import platform
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
 
 from modeling.lm.batches import Stream
+from modeling.lm.checkpoint import Checkpoint
 from modeling.lm.devices import choose_device, reserved, threads_for
 from modeling.lm.documents import Document, pretraining_documents, training_documents
 from modeling.lm.model import LanguageModel, perplexity
 from modeling.lm.recipes import SCORED_WORDS, Recipe, Task
+from modeling.lm.schedule import Progress, lanes_for
 from modeling.lm.texts import Texts, first_words
 from modeling.lm.updates import Updater
 from modeling.lm.vocabulary import Vocabulary, WordVectors
 from warehouse.errors import RpgError
 
-MIN_LANES = 4
-STEPS_PER_EPOCH = 300  # batches shrink until an epoch has about this many
-CPU_TOKENS_A_MINUTE = 1_000_000
 CURVE_POINTS = 10
-WARM_UP_SHARE, FALL_SHARE = 0.03, 0.8
 CLOCK_STEPS = 10
 REPORT_SECONDS = 15
 
@@ -54,26 +49,6 @@ class Run:
     report: Callable[[str], None] = _silent
 
 
-@dataclass
-class Progress:
-    """Where a run stands; with the updater's tensors, all that resuming needs."""
-
-    steps: int
-    step: int = 0
-    pretraining_steps: int | None = None  # known once pretraining has ended
-    seconds: float = 0
-    tokens: int = 0
-    stale: int = 0
-    best_step: int = 0
-    best_perplexity: float = math.inf
-    curve: list[dict[str, float]] = field(default_factory=list)
-
-    def __str__(self) -> str:
-        left = self.seconds / self.step * (self.steps - self.step)
-        dev = f", dev perplexity {self.best_perplexity:.1f}" if self.curve else ""
-        return f"step {self.step:,} of {self.steps:,}, about {left / 60:.1f} minutes left{dev}"
-
-
 class Trainer:
     def __init__(
         self, task: Task, recipe: Recipe, texts: Texts, vectors: WordVectors, run: Run
@@ -83,7 +58,7 @@ class Trainer:
         self._main = model.stream(
             training_documents(task, recipe, texts), texts.lexicon, recipe.window
         )
-        self.lanes = _lanes(recipe, self._main, run.minutes)
+        self.lanes = lanes_for(recipe, self._main, run.minutes)
         self._main_steps = math.ceil(recipe.epochs * self._main.steps(self.lanes))
         self._early, early_steps = self._pretraining(texts)
         self.planned_steps = self._main_steps + early_steps
@@ -97,8 +72,16 @@ class Trainer:
         self.updater = Updater(model, self.lanes, run.seed)
         self._best = [weight.detach().clone() for weight in model.network.parameters()]
         self._epoch: tuple[Stream, int, torch.Tensor] | None = None
-        if run.checkpoint and run.checkpoint.exists():
-            self._resume(run.checkpoint)
+        self._checkpoint = None
+        if run.checkpoint:
+            identity = repr(
+                (task, recipe, run.seed, model.device.type, self.lanes, self._main.tokens)
+            )
+            tensors = [*self.updater.tensors, *self._best]
+            self._checkpoint = Checkpoint(run.checkpoint, identity, tensors, self.updater.generator)
+            if restored := self._checkpoint.restore():
+                self.progress = restored
+                run.report(f"resuming at step {restored.step:,}")
         self._origin = time.monotonic() - self.progress.seconds
         self._saved_at = self.progress.seconds
         self._timed_from: tuple[int, float] | None = None
@@ -124,18 +107,21 @@ class Trainer:
             self._epoch = stream, epoch, stream.shuffled(self.lanes, [self.run.seed, epoch])
         if row == 0:
             self.updater.forget()
-        # Dropout only slows down a first reading; the paper's recipe has it throughout.
-        rereading = not early and (epoch or progress.pretraining_steps)
-        dropout = recipe.dropout if rereading or recipe.patience else 0
-        self.updater.update(stream, self._epoch[2][row], dropout, self._pace())
+        if recipe.patience:
+            dropout, pace = recipe.dropout, 1.0
+        else:  # dropout only slows down a first reading
+            rereading = not early and progress.step >= stream.steps(self.lanes)
+            dropout, pace = recipe.dropout if rereading else 0, progress.annealed_pace
+        self.updater.update(stream, self._epoch[2][row], dropout, pace)
         progress.step += 1
         progress.seconds = time.monotonic() - self._origin
         if self.run.minutes:
             self._fit_to_time(self.run.minutes * 60)
         if self._evaluation_is_due(epoch_ended=row + 1 == stream.steps(self.lanes)):
             self.evaluate()
-        if self.run.checkpoint and progress.seconds >= self._saved_at + self.run.checkpoint_seconds:
-            self._save(self.run.checkpoint)
+        if self._checkpoint and progress.seconds >= self._saved_at + self.run.checkpoint_seconds:
+            self._checkpoint.save(progress)
+            self._saved_at = progress.seconds
 
     def evaluate(self) -> None:
         progress = self.progress
@@ -202,14 +188,6 @@ class Trainer:
         stream = self.model.stream(documents, texts.lexicon, recipe.window)
         return stream, min(room, math.ceil(recipe.pretraining_epochs * stream.steps(self.lanes)))
 
-    def _pace(self) -> float:
-        """Constant with early stopping; otherwise a short rise, a plateau and a fall to zero."""
-        if self.recipe.patience:
-            return 1.0
-        step, steps = self.progress.step, self.progress.steps
-        rise = (step + 1) / min(WARM_UP_SHARE * steps, 30)
-        return min(1.0, rise, (steps - step) / (FALL_SHARE * steps))
-
     def _fit_to_time(self, seconds: float) -> None:
         """Shorten the plan to what the time allows, so that a cut run still anneals."""
         progress = self.progress
@@ -233,37 +211,8 @@ class Trainer:
             return epoch_ended or progress.step >= progress.steps
         last = progress.curve[-1]["step"] if progress.curve else 0
         # Often enough to draw a curve, and never so often that scoring slows training.
-        cheap = 20 * self._dev.stream.tokens / (self.lanes * self.recipe.window)
+        cheap = 10 * self._dev.stream.tokens / (self.lanes * self.recipe.window)
         return progress.step - last >= max(progress.steps / CURVE_POINTS, cheap)
-
-    def _save(self, path: Path) -> None:
-        tensors = [*self.updater.tensors, *self._best, self.updater.generator.get_state()]
-        path.parent.mkdir(parents=True, exist_ok=True)
-        aside = path.with_suffix(".partial")
-        notes = {"progress": json.dumps(asdict(self.progress)), "run": self._identity()}
-        save_file({str(n): tensor.cpu() for n, tensor in enumerate(tensors)}, aside, notes)
-        aside.replace(path)
-        self._saved_at = self.progress.seconds
-
-    def _resume(self, path: Path) -> None:
-        own = [*self.updater.tensors, *self._best]
-        try:
-            with safe_open(path, "pt") as file:  # type: ignore[no-untyped-call]
-                notes = file.metadata()
-                if notes["run"] != self._identity():
-                    return
-                *tensors, randomness = (file.get_tensor(str(n)) for n in range(len(own) + 1))
-        except SafetensorError:
-            self.run.report("the checkpoint is damaged; starting again")
-            return
-        _copy(tensors, into=own)
-        self.updater.generator.set_state(randomness)
-        self.progress = Progress(**json.loads(notes["progress"]))
-        self.run.report(f"resuming at step {self.progress.step:,}")
-
-    def _identity(self) -> str:
-        model = self.model
-        return repr((model.task, self.recipe, self.run.seed, model.device.type, self._main.tokens))
 
 
 def train(
@@ -294,22 +243,6 @@ def _untrained(
     model.network.initialise(model.vocabulary, vectors, torch.Generator().manual_seed(run.seed))
     model.network.to(device)
     return model
-
-
-def _lanes(recipe: Recipe, stream: Stream, minutes: float | None) -> int:
-    """Fewer rows for little text or a short run, which gain most from many small steps.
-
-    A power of two, so that a model and its control nearly always get the same batch.
-    """
-    if recipe.patience:
-        wanted = stream.tokens / recipe.window / STEPS_PER_EPOCH
-    else:
-        # Unfiltered text is about four times the filtered.
-        tokens = stream.tokens * (recipe.epochs + 4 * recipe.pretraining_epochs)
-        if minutes and stream.device.type == "cpu":
-            tokens = min(tokens, minutes * CPU_TOKENS_A_MINUTE)
-        wanted = math.sqrt(tokens) / 50
-    return int(min(recipe.lanes, max(MIN_LANES, 2 ** round(math.log2(wanted)))))
 
 
 def _sample(documents: list[Document], tokens: int, seed: int) -> list[Document]:

@@ -7,8 +7,9 @@ from pathlib import Path
 import polars as pl
 
 from modeling.lm.recipes import Text
-from pipeline.corpus.cast import Post, find_cast
+from pipeline.corpus.cast import find_cast
 from pipeline.corpus.normalize import normal_form
+from pipeline.corpus.sheets import Post
 from warehouse.artifacts import Store
 from warehouse.errors import InputError
 from warehouse.home import Home
@@ -60,8 +61,8 @@ def character_text(home: Home, wanted: str, predicted: Text) -> list[list[str]]:
         choices = ", ".join(found["character_id"].head(10))
         raise InputError(f"{found.height} characters are called {wanted!r}. Give an id: {choices}.")
     source = "descriptions" if predicted == "action" else "actions"
-    rows = pl.scan_parquet(release.path / f"{source}.parquet")
-    passages = rows.filter(character_id=found["character_id"][0]).select("tokens").collect()
+    stored = pl.scan_parquet(release.path / f"{source}.parquet")
+    passages = stored.filter(character_id=found["character_id"][0]).select("tokens").collect()
     if passages.is_empty():
         raise InputError(f"The filters kept no {source} of {wanted}. Use --context instead.")
     return [sentence for tokens in passages["tokens"].to_list() for sentence in tokens]

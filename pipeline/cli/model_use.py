@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 class ModelName(click.Choice[str]):
     """Also takes the paper's ACTION-LM and the asset's action_lm."""
 
-    def normalize_choice(self, choice: str, ctx: click.Context | None) -> str:
-        return choice.lower().replace("_", "-")
+    def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
+        return str(choice).lower().replace("_", "-")
 
 
 MODEL = ModelName(list(MODELS))

@@ -58,9 +58,8 @@ class EvaluationStep(Step):
             }
             matcher = Matcher.load(current_model(job, "matcher").path, device)
             evaluation = Evaluation(Texts(job.input("corpus").path), reporter(job))
-            figures = {"recipe": job.settings.train.recipe} | evaluation.figures(
-                models, comparisons, matcher
-            )
+            figures = evaluation.figures(models, comparisons, matcher)
+            figures["recipe"] = job.settings.train.recipe
             evaluation.write_log_probs(models, folder / "log_probs.parquet")
             write_json(folder / "generations.json", example_generations(models))
         write_json(folder / "evaluation.json", figures)

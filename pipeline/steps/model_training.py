@@ -100,7 +100,7 @@ def train_into(
 
     release, vectors = job.input("corpus"), job.input("word_vectors")
     checkpoint = job.home.work / spec.kind / f"{spec.version}.safetensors"
-    for earlier in set(checkpoint.parent.glob("*.safetensors")) - {checkpoint}:
+    for earlier in set(checkpoint.parent.glob("*")) - {checkpoint}:
         earlier.unlink()
     settings = spec.settings
     run = Run(

@@ -1,0 +1,22 @@
+from functools import cache
+
+import pytest
+
+from modeling.lm.texts import Texts
+from tests.modeling.lm.corpus import tiny, trained, write_release
+
+
+@pytest.fixture(scope="session")
+def release(tmp_path_factory):
+    return write_release(tmp_path_factory.mktemp("release"))
+
+
+@pytest.fixture
+def texts(release):
+    return Texts(release)
+
+
+@pytest.fixture(scope="session")
+def model(release):
+    """model(name, recipe), trained once."""
+    return cache(lambda name, recipe="best": trained(release, name, tiny(recipe, name)))
