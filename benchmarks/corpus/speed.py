@@ -8,19 +8,15 @@ column. Memory is the peak of the summed proportional set sizes of all the build
 
 import argparse
 import os
-import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import polars as pl
-import psutil
 
-from benchmarks.common import shared
+from benchmarks.common import RPG, measure, shared
 from benchmarks.corpus.building import import_posts
 from warehouse.home import Home
 
@@ -78,26 +74,6 @@ def shapes(posts: pl.DataFrame) -> dict[str, pl.DataFrame]:
     }
 
 
-def timed_build(home: Home) -> tuple[float, float, float]:
-    """Seconds, CPU seconds and peak gigabytes."""
-    command = [str(Path(sys.executable).with_name("rpg")), "build", "--home", str(home.root)]
-    before, start, peak = os.times(), time.perf_counter(), 0
-    build = psutil.Popen(command, stdout=subprocess.DEVNULL)
-    while True:
-        with suppress(psutil.Error):
-            family = [build, *build.children(recursive=True)]
-            peak = max(peak, sum(process.memory_full_info().pss for process in family))
-        with suppress(psutil.TimeoutExpired):
-            if build.wait(0.5):
-                raise SystemExit("The build failed.")
-            break
-    after = os.times()
-    cpu = (
-        after.children_user + after.children_system - before.children_user - before.children_system
-    )
-    return time.perf_counter() - start, cpu, peak / 1e9
-
-
 def _sentencize(texts: list[str]) -> tuple[float, float]:
     import spacy
 
@@ -137,7 +113,7 @@ def main() -> None:
             for number, table in enumerate(tables):
                 import_posts(home, table, f"copy{number}")
                 words += words_in(table)
-            seconds, cpu, gigabytes = timed_build(home)
+            seconds, cpu, gigabytes = measure([RPG, "build"], home.root)
         print(
             f"{name:<26}{seconds:6.1f} s {cpu:6.1f} CPU s {gigabytes:5.2f} GB "
             f"{words / seconds / rate:5.2f} times the sentencizer "

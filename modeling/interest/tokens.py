@@ -9,6 +9,7 @@ from modeling.vectors.table import Ints
 from warehouse.text.tokens import MARKUP
 
 _PLAIN_MARKS = {
+    **dict.fromkeys("\u00ad\u200b", ""),
     **dict.fromkeys("\u2018\u2019\u02bc`\u00b4", "'"),
     **dict.fromkeys(["\u201c", "\u201d", "\u00ab", "\u00bb", "``", "''"], '"'),
     **dict.fromkeys(["\u2013", "\u2014", "--"], " ; "),
@@ -16,6 +17,8 @@ _PLAIN_MARKS = {
     **{f"n{mark}t": " n't" for mark in "'\u2019"},
     **{f"N{mark}T": " N'T" for mark in "'\u2019"},
 }
+_HTML = r"</?(?i:b|i|u|p|a|br|em|strong|div|span)(?: [^<>]*=[^<>]*| ?/)?>"
+_NOT_PROSE = rf"{MARKUP}|{_HTML}|https?://\S+"
 _TOKEN = (
     r"""[nN]'[tT]|'(?i:s|m|re|ve|d|ll)\b|\p{L}[\p{L}\p{M}]*|[0-9]+(?:[.,][0-9]+)*|[.,;:!?"()-]"""
 )
@@ -41,6 +44,6 @@ class Tokens:
 
 def tokenise(sentences: pl.Series) -> pl.Series:
     """Each sentence as a list of tokens; contractions are split as spaCy splits them."""
-    prose = sentences.str.replace_all(rf"{MARKUP}|https?://\S+", " ")
+    prose = sentences.str.replace_all(_NOT_PROSE, " ")
     plain = prose.str.replace_many(_PLAIN_MARKS, leftmost=True)
     return plain.str.extract_all(_TOKEN)

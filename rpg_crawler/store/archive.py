@@ -60,7 +60,7 @@ class Archive:
             self._file = self._path(self._number).open("ab")
         offset = self._size
         # warcio's own compression, zlib's level 9, would take longer than all the parsing.
-        self._size += self._file.write(igzip.compress(_record(capture), mtime=0))
+        self._size += self._file.write(igzip.compress(_record(capture), compresslevel=1, mtime=0))
         return self._number, offset
 
     def read(self, number: int, offset: int) -> Capture:

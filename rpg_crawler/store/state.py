@@ -1,6 +1,7 @@
 """The crawl's memory, in SQLite: what the site is known to hold, and what is left to do."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,9 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from warehouse.artifacts import require_known_format
+from warehouse.errors import RpgError
 from warehouse.home import Home
 
 FORMAT_VERSION = 1
+_REMEDY = "Restore it from a backup, or crawl into another --home."
 
 # `dirty` says what of a row has yet to reach the raw tables: 1 for anything but a post's text, or:
 EDITED, ADDED = 2, 3
@@ -76,12 +79,25 @@ class State:
 
     def __init__(self, home: Home, *, write: bool) -> None:
         path = state_file(home)
+        if not path.exists() and ((home.raw / "guild").exists() or any(home.archive.glob("*"))):
+            # Starting over would double every post and discard the archive.
+            raise RpgError(f"{path} is missing, though the home holds a crawl. {_REMEDY}")
         path.parent.mkdir(parents=True, exist_ok=True)
+        # In a read-only home SQLite cannot make the files through which readers and writers agree.
+        is_frozen = not write and not os.access(path.parent, os.W_OK)
+        uri = path.resolve().as_uri() + "?immutable=1" * is_frozen
         # The crawl runs in a thread of its own, while the thread that opened this one waits.
-        self.db = sqlite3.connect(path, timeout=60, isolation_level=None, check_same_thread=False)
+        self.db = sqlite3.connect(
+            uri, uri=True, timeout=60, isolation_level=None, check_same_thread=False
+        )
         self.db.row_factory = sqlite3.Row
         self.run = self.db.execute
-        self.version: int = self.value("PRAGMA user_version")
+        try:
+            self.version: int = self.value("PRAGMA user_version")
+        except sqlite3.DatabaseError as error:
+            if isinstance(error, sqlite3.OperationalError):
+                raise
+            raise RpgError(f"{path} is damaged ({error}). {_REMEDY}") from None
         require_known_format(self.version, FORMAT_VERSION, path)
         if write:
             if not self.version:

@@ -82,3 +82,12 @@ def test_a_crash_between_the_tables_and_the_state_doubles_no_post(crawler, monke
             crawl(crawler.home, crawler.settings())
     crawler()
     crawler.assert_equals_site()
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(b"junk" * 999)])
+def test_without_its_state_a_home_is_refused_and_keeps_its_data(crawled, damage):
+    damage(crawled.home.state / "crawl.sqlite")
+    with pytest.raises(RpgError, match="Restore it from a backup"):
+        crawled()
+    assert any(crawled.home.archive.iterdir())
+    crawled.assert_equals_site()
