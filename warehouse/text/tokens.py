@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -69,13 +68,9 @@ class Tokens:
     def __len__(self) -> int:
         return len(self.spelling)
 
-    @cached_property
-    def _kinds(self) -> NDArray[np.int64]:
-        return self.vocabulary.kinds.take(self.spelling)
-
     def has(self, kind: Kind, at: Index) -> Mask:
         """Whether the tokens at these places are of the kind."""
-        return np.asarray(self._kinds.take(at) & int(kind) != 0)
+        return np.asarray(self.vocabulary.kinds.take(self.spelling.take(at)) & int(kind) != 0)
 
     def mask(self, kind: Kind) -> Mask:
         return np.asarray((self.vocabulary.kinds & int(kind) != 0).take(self.spelling))
