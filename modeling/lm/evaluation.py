@@ -21,12 +21,6 @@ from modeling.lm.vocabulary import UNK, Vocabulary
 TRAIN_SAMPLE_TOKENS = 30_000
 RESAMPLES = 2_000
 
-# The primes and contexts of the paper's Table 2.
-EXAMPLES = {
-    "action-lms": ("ENT called", ["bulky male", "hunter bow forest", "fear afraid", "romantic"]),
-    "char-lms": ("ENT is a", ["appeared disappeared flew", "strike slap", "follow creep"]),
-}
-
 
 @dataclass(frozen=True)
 class Comparison:
@@ -174,14 +168,6 @@ def side_gain(
         "control_seeds": len(controls),
         "stories": len(tokens),
     }
-
-
-def example_generations(models: Mapping[str, LanguageModel]) -> list[dict[str, str]]:
-    return [
-        {"model": name, "prime": prime, "context": c, "text": models[name].generate(prime, c)}
-        for name, (prime, contexts) in EXAMPLES.items()
-        for c in contexts
-    ]
 
 
 def _perplexity(log_probs: Sequence[Floats]) -> float | None:

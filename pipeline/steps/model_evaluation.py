@@ -39,7 +39,8 @@ class EvaluationStep(Step):
     def build(self, job: Job, folder: Path) -> Outcome:
         from modeling.lm import load
         from modeling.lm.devices import reserved
-        from modeling.lm.evaluation import Comparison, Evaluation, example_generations
+        from modeling.lm.evaluation import Comparison, Evaluation
+        from modeling.lm.examples import example_generations
         from modeling.lm.matcher import Matcher
         from modeling.lm.texts import Texts
 
@@ -57,11 +58,12 @@ class EvaluationStep(Step):
                 for text, group in groups.items()
             }
             matcher = Matcher.load(current_model(job, "matcher").path, device)
-            evaluation = Evaluation(Texts(job.input("corpus").path), reporter(job))
+            texts = Texts(job.input("corpus").path)
+            evaluation = Evaluation(texts, reporter(job))
             figures = evaluation.figures(models, comparisons, matcher)
             figures["recipe"] = job.settings.train.recipe
             evaluation.write_log_probs(models, folder / "log_probs.parquet")
-            write_json(folder / "generations.json", example_generations(models))
+            write_json(folder / "generations.json", example_generations(models, texts))
         write_json(folder / "evaluation.json", figures)
         counts = {
             f"{asset_name(model)}_test_perplexity": figures["perplexity"][model]["test"]

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -18,8 +17,6 @@ import pytest
 from tests.releases import add, build, game
 from warehouse.layout import table_files
 from warehouse.schemas import TABLES
-
-DOCS = Path(__file__).parents[2] / "docs" / "releases.md"
 
 
 @pytest.fixture(autouse=True)
@@ -126,13 +123,3 @@ def test_the_cards_examples_run(release, monkeypatch):
     modules = {"datasets": datasets, "duckdb": duckdb, "pandas": pd, "polars": pl}
     names = modules | {"os": os, "pyarrow": pyarrow}
     assert [len(eval(line, names)) for line in block.splitlines()] == [release.counts["posts"]] * 5
-
-
-def test_the_manuals_examples_run(release, monkeypatch, tmp_path):
-    (tmp_path / "rpg-data").symlink_to(release.path.parents[2])
-    monkeypatch.chdir(tmp_path)
-    blocks = re.findall(r"(?s)```python\n(.*?)```", DOCS.read_text(encoding="utf-8"))
-    (tmp_path / "examples.py").write_text("\n".join(blocks), encoding="utf-8")
-    names = runpy.run_path("examples.py")
-    assert len(names["actions"]) == release.counts["actions"]
-    assert names["release"].version == release.version

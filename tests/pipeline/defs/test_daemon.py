@@ -1,14 +1,10 @@
 """`rpg ui` left to itself: the real daemon, its schedule and its queue."""
 
-import os
-import sys
-from pathlib import Path
-
 import pytest
 
 from rpg_crawler.sample.server import SampleForum
 from tests.homes import QUICK_TRAINING, games
-from tests.servers import LOOPBACK, finished_runs, free_ports, graphql, running
+from tests.servers import finished_runs, graphql, running_ui
 from warehouse.artifacts import Store
 
 PLACE = 'repositoryLocationName: "pipeline.defs", repositoryName: "__repository__"'
@@ -43,13 +39,7 @@ def forum(home):
 
 @pytest.fixture
 def ui(forum, home, tmp_path):
-    (port,) = free_ports(1)
-    command = [Path(sys.executable).with_name("rpg"), "ui", "--home", home.root, f"--port={port}"]
-    with running(command, tmp_path / "ui.log", cwd=tmp_path, env=os.environ) as server:
-        server.url = f"http://{LOOPBACK}:{port}"
-        server.wait_for(
-            lambda: graphql(server.url, "{ assetNodes { id } }")["assetNodes"], "the UI"
-        )
+    with running_ui(home, tmp_path) as server:
         yield server
 
 

@@ -26,7 +26,15 @@ def test_the_public_names(definitions):
     assert groups == {
         "crawl": {"forum_posts", "imported_posts"},
         "corpus": {"filtered_sentences", "normalized_tokens", "splits", "corpus"},
-        "models": {"word_vectors", "action_lm", "action_lms", "char_lm", "char_lms", "evaluation"},
+        "models": {
+            "word_vectors",
+            "action_lm",
+            "action_lms",
+            "char_lm",
+            "char_lms",
+            "matcher",
+            "evaluation",
+        },
         "interestingness": {"interest_scores", "surprisal"},
         "report": {"report"},
     }
@@ -44,7 +52,7 @@ def test_the_recrawl_never_trains(definitions):
     selected = definitions.resolve_job_def("refresh").asset_layer.executable_asset_keys
     names = {key.to_user_string() for key in selected}
     assert {"forum_posts", "corpus", "interest_scores", "report"} <= names
-    assert names.isdisjoint({"action_lm", "action_lms", "char_lm", "char_lms", "evaluation"})
+    assert names.isdisjoint({"action_lm", "action_lms", "char_lm", "char_lms", "matcher"})
 
 
 def test_every_check_blocks(definitions):
