@@ -37,12 +37,12 @@ def lay_out(
         return first_words(found, recipe.h)
 
     def turn(passage: Passage) -> Turn:
-        return Turn(first_words(passage.codes, limit), passage=passage)
+        return Turn(first_words(passage.codes, limit), TARGET, side(passage), passage)
 
     if recipe.network == "paper":
         by_story = task.text == "action"
         groups = grouped(passages, lambda p: p.story_id if by_story else p.character_id)
-        return [[replace(turn(p), side=side(p)) for p in group] for group in groups.values()]
+        return [[*map(turn, group)] for group in groups.values()]
     return [
         [Turn(side(group[0]), CONTEXT), *map(turn, group)]
         for group in grouped(passages, lambda p: p.character_id).values()
@@ -63,7 +63,10 @@ def pretraining_documents(task: Task, texts: Texts) -> list[Document]:
     for text, role in ((OTHER[task.text], CONTEXT), (task.text, TARGET)):
         for passage in texts.unfiltered[text]:
             owner = passage.character_id or f"{passage.story_id} {text}"
-            documents.setdefault(owner, []).append(Turn(passage.codes, role | UNFILTERED))
+            document = documents.setdefault(owner, [])
+            has_side = role == TARGET and document and document[0].role & CONTEXT
+            side = document[0].codes if has_side else NO_WORDS
+            document.append(Turn(passage.codes, role | UNFILTERED, side))
     paired = list(documents.values())
     return paired if task.conditioned else _unpaired(paired)
 

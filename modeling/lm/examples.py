@@ -1,5 +1,6 @@
 """Generations in the manner of the paper's Table 2."""
 
+import re
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -15,6 +16,7 @@ EXAMPLES = {
 }
 CHARACTERS = 4
 _LABEL_WORDS = 3
+_PLAIN_WORD = re.compile(r"[a-z]{4,}")
 _SIDE = {"action": "a sheet", "char": "actions"}
 
 
@@ -39,7 +41,7 @@ def _test_characters(texts: Texts, text: Text) -> Iterator[tuple[str, str | Sent
     for character in tested[:: max(len(tested) // CHARACTERS, 1)][:CHARACTERS]:
         codes, uses = np.unique(sides[character], return_counts=True)
         telling = codes[np.argsort(-uses * np.log(len(sides) / users[codes]), kind="stable")]
-        plain = [words[code] for code in telling if words[code].isalpha() and words[code].islower()]
+        plain = [words[code] for code in telling if _PLAIN_WORD.fullmatch(words[code])]
         label = f"{_SIDE[text]} with {', '.join(plain[:_LABEL_WORDS])}"
         yield label, _sentences(sides[character], words)
 

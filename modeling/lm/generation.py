@@ -90,7 +90,9 @@ class _Reader:
         passage = Passage("", "", "", "", np.array(codes, np.int32))
         documents = lay_out(model.task, model.recipe, [passage], self._sides, len(codes))
         if model.side_vectors and self._side_means is None:
-            self._side_means = model.side_vectors.means([documents[0][0].side], self._lexicon)
+            self._side_means = model.side_vectors.means(
+                [turn.side for turn in documents[0]], self._lexicon
+            )
         stream = Stream(documents, self._ids, self._side_means, window, model.device)
         *finished, last = stream.packed(1)[self._windows_read :]
         for windows in finished:

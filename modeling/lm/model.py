@@ -33,17 +33,15 @@ class LanguageModel:
     task: Task
     recipe: Recipe
     vocabulary: Vocabulary
-    side_vectors: WordVectors | None  # what the paper's feature network averages
+    side_vectors: WordVectors | None  # what is averaged as side information
     training: dict[str, Any] = field(default_factory=dict)
     network: Network = field(init=False)
 
     def __post_init__(self) -> None:
         words = len(self.vocabulary)
-        if self.recipe.network == "paper":
-            width = self.side_vectors.matrix.shape[1] if self.side_vectors else 0
-            self.network = PaperNetwork(self.recipe, words, width)
-        else:
-            self.network = PointerNetwork(self.recipe, words)
+        width = self.side_vectors.matrix.shape[1] if self.side_vectors else 0
+        kind = PaperNetwork if self.recipe.network == "paper" else PointerNetwork
+        self.network = kind(self.recipe, words, width)
 
     @property
     def device(self) -> torch.device:

@@ -108,8 +108,13 @@ def lookup(table: Tensor, ids: Tensor) -> Tensor:
     return table.index_select(0, ids.flatten()).unflatten(0, ids.shape)  # type: ignore[no-any-return]
 
 
+def centred(vectors: Floats) -> Tensor:
+    """Word vectors less their mean, at unit length."""
+    return nn.functional.normalize(torch.from_numpy(vectors - vectors.mean(axis=0)))
+
+
 def principal_parts(vectors: Floats, width: int) -> Tensor:
     """Centred word vectors on their first `width` principal axes at most, at unit length."""
-    centred = nn.functional.normalize(torch.from_numpy(vectors - vectors.mean(axis=0)))
-    axes = torch.linalg.eigh(centred.T @ centred).eigenvectors[:, -width:]
-    return nn.functional.normalize(centred @ axes)
+    rows = centred(vectors)
+    axes = torch.linalg.eigh(rows.T @ rows).eigenvectors[:, -width:]
+    return nn.functional.normalize(rows @ axes)

@@ -23,6 +23,7 @@ _NGRAMS = 3
 _UNSEEN = 1 << 30
 _MASKED = -1e4
 _VECTOR_LENGTH = 1.6  # of a pretrained embedding at the start
+_GIST_LENGTH = 2.5  # the same for two free words as for a whole sheet
 _GAIN = 4  # lets the output's scale, which starts small, grow quickly
 
 
@@ -46,7 +47,7 @@ class PointerNetwork(Network):
     latest tokens. No gradient flows into it, so it costs little.
     """
 
-    def __init__(self, recipe: Recipe, words: int) -> None:
+    def __init__(self, recipe: Recipe, words: int, side_width: int) -> None:
         super().__init__()
         self.recipe = recipe
         width = recipe.embedding
@@ -62,6 +63,7 @@ class PointerNetwork(Network):
         self.output_norm = nn.LayerNorm(width)
         self.copy_query = nn.Linear(width, 2 * width + _FACTS + _NGRAMS)
         self.output_bias = nn.Parameter(torch.empty(words))
+        self.gist = nn.Linear(side_width, width, bias=False) if side_width else None
 
     @property
     def output_vectors(self) -> Tensor:
@@ -74,6 +76,8 @@ class PointerNetwork(Network):
         super().initialise(vocabulary, vectors, generator)
         width = self.recipe.embedding
         self.copy_query.weight.mul_(0.1)
+        if self.gist:
+            self.gist.weight.zero_()
         self.copy_query.bias[2 * width] = -6  # copying starts with a small share
         self.copy_query.bias[-_NGRAMS:] = 1
         self.output_norm.weight.fill_(0.5 / _GAIN)
@@ -114,6 +118,9 @@ class PointerNetwork(Network):
         # At a document's first position everything is masked, and the softmax would read it all.
         read = (scores.softmax(-1) @ words)[..., :width] * (batch.positions > 0).unsqueeze(-1)
         values = values + self.read_out(read)
+        if self.gist:
+            gist = nn.functional.normalize(batch.sides, dim=-1) * _GIST_LENGTH
+            values = values + self.gist(noise.drop(gist, per_lane=True))
         mixed = self.mix_in(self.mix_norm(values)).relu()
         values = values + self.mix_out(noise.drop(mixed, per_lane=True))
         features = noise.drop(self.output_norm(values), per_lane=True) * _GAIN

@@ -38,6 +38,7 @@ class Recipe:
     embedding: int = 50
     features: int = 0  # units of the paper's feature network
     memory: int = 0  # earlier tokens that the pointer network can copy
+    gist: bool = False  # the pointer network also reads the mean of the side information's vectors
     g: int = 100  # words of each text to train on
     h: int = 25  # words of side information
     dropout: float = 0.65
@@ -87,8 +88,9 @@ _SMALL = replace(
     embedding=64,
     memory=192,
     h=120,
-    epochs=2,
-    pretraining_epochs=0,
+    gist=True,  # there is too little text to learn from copying alone what a sheet implies
+    epochs=4,
+    steps=1_500,
     samples=256,
     learning_rate=0.006,
 )

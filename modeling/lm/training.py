@@ -17,6 +17,7 @@ from modeling.lm.checkpoint import Checkpoint
 from modeling.lm.devices import choose_device, reserved, threads_for
 from modeling.lm.documents import Document, pretraining_documents, training_documents
 from modeling.lm.model import LanguageModel, perplexity
+from modeling.lm.network import centred
 from modeling.lm.recipes import SCORED_WORDS, Recipe, Task
 from modeling.lm.schedule import Progress, lanes_for
 from modeling.lm.texts import Texts, first_words
@@ -235,8 +236,10 @@ def _untrained(
 ) -> LanguageModel:
     device = choose_device(run.device)
     side_vectors = None
-    if recipe.features:
+    if task.conditioned and (recipe.features or recipe.gist):
         side_vectors = vectors.content_words()
+        if recipe.gist and side_vectors.words:
+            side_vectors.matrix[:] = centred(side_vectors.matrix).numpy()
         # Rounded as the model's folder will keep them.
         side_vectors.matrix[:] = side_vectors.matrix.astype(np.float16)
     model = LanguageModel(task, recipe, Vocabulary.of(texts, task.text), side_vectors)
