@@ -104,9 +104,8 @@ def ordering(path: Path, human: list[Story]) -> None:
     posts = pl.read_parquet(path).filter(tab="ic").sort("story_id", "position")
     held = pl.col("story_id") % 5 == 0
     training = posts.filter(~held).group_by("story_id", maintain_order=True).agg("text")
-    order = EventOrder.learn(
-        pl.Series(_events(training["text"].to_list()), dtype=STORIES["events"])
-    )
+    events = pl.Series(_events(training["text"].to_list()), dtype=STORIES["events"])
+    order = EventOrder.learn(lambda: [events])
     games = (
         posts.filter(held)
         .group_by("story_id", maintain_order=True)

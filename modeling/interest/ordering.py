@@ -4,9 +4,11 @@ An event is a sentence's keywords, as `records.events` writes them: "to open", "
 """
 
 import hashlib
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -44,11 +46,14 @@ class EventOrder:
         return cls({term: n for n, term in enumerate(terms)}, across, within)
 
     @classmethod
-    def learn(cls, stories: pl.Series) -> "EventOrder":
-        """From the events of each story. Identical stories count once."""
-        uses = stories.explode().explode().drop_nulls().alias("term").value_counts()
-        order = cls.blank(uses.sort("count", "term", descending=[True, False])["term"].head(TERMS))
-        for story in stories:
+    def learn(cls, batches: Callable[[], Iterable[pl.Series]]) -> "EventOrder":
+        """From the events of each story, read twice in batches. Identical stories count once."""
+        uses: Counter[str] = Counter()
+        for batch in batches():
+            uses.update(dict(batch.explode().explode().drop_nulls().value_counts().iter_rows()))
+        commonest = sorted(uses, key=lambda term: (-uses[term], term))[:TERMS]
+        order = cls.blank(pl.Series(commonest, dtype=pl.String))
+        for story in chain.from_iterable(batches()):
             pairs, identity = order._pairs(story.to_list())
             if identity not in order.learned:
                 order.learned.add(identity)

@@ -18,6 +18,7 @@ from modeling.interest.tables import POSTS, STORIES, post_table, story_table, wr
 STORIES_FILE = "stories.parquet"
 POSTS_FILE = "posts.parquet"
 _ORDERING = "temporal_ordering"
+_STORIES_AT_ONCE = 256
 
 # Given the number of tasks, so that a small job can do without worker processes.
 Pool = Callable[[int], AbstractContextManager[Executor]]
@@ -51,25 +52,34 @@ def score_release(
             for future in tqdm(as_completed(futures), "Scoring", len(tasks), disable=None, delay=2):
                 future.result()
 
-        def gathered(name: str, schema: pl.Schema) -> pl.LazyFrame:
-            old = [_scan(source / name, schema) for source in sources]
-            old = [table.filter(pl.col("story_id").is_in(kept.implode())) for table in old]
+        def gathered(name: str, schema: pl.Schema, ids: pl.Series) -> Iterator[pl.DataFrame]:
+            """The rows of these stories, a few at a time, so that memory stays flat."""
+            old = [_scan(source / name, schema).filter(_among(kept)) for source in sources]
             new = [_scan(output / name, schema) for output in outputs]
             table = pl.concat([pl.LazyFrame(schema=schema), *old, *new])
-            return table.sort("story_id", maintain_order=True)
+            for start in range(0, max(len(ids), 1), _STORIES_AT_ONCE):
+                rows = table.filter(_among(ids.sort().slice(start, _STORIES_AT_ONCE)))
+                yield rows.collect().sort("story_id", maintain_order=True)
 
-        write_described(gathered(POSTS_FILE, POSTS).collect(), folder / POSTS_FILE, 65_536)
-        scored = listed.join(gathered(STORIES_FILE, STORIES).collect(), on="story_id")
-    write_described(_with_ordering(scored.sort("story_id"), folder), folder / STORIES_FILE, 256)
+        training = training_stories(listed, release)["story_id"]
+        events = pl.Schema({name: STORIES[name] for name in ("story_id", "events")})
+        order = EventOrder.learn(
+            lambda: (part["events"] for part in gathered(STORIES_FILE, events, training))
+        )
+        order.save(folder)
+        write_described(gathered(POSTS_FILE, POSTS, listed["story_id"]), folder / POSTS_FILE)
+        scored = (
+            _with_ordering(listed.join(part, on="story_id", maintain_order="right"), order)
+            for part in gathered(STORIES_FILE, STORIES, listed["story_id"])
+        )
+        write_described(scored, folder / STORIES_FILE)
     return changed.height
 
 
 def score_batch(release: Path, stories: pl.DataFrame, scorer: Scorer, output: Path) -> None:
     """Score these stories of the release into the two tables in `output`."""
     ids = stories["story_id"]
-    wanted = pl.col("story_id").is_between(pl.lit(ids.min()), pl.lit(ids.max()))
-    wanted &= pl.col("story_id").is_in(ids.implode())
-    posts = pl.scan_parquet(_parts(release / POSTS_FILE), glob=False).filter(wanted)
+    posts = pl.scan_parquet(_parts(release / POSTS_FILE), glob=False).filter(_among(ids))
     found = {story_id: (post_ids, texts) for story_id, post_ids, texts in _by_story(posts)}
     told = [found.get(story_id, ([], [])) for story_id in ids]
     records, measures = scorer.measure([texts for _, texts in told])
@@ -85,6 +95,12 @@ def score_batch(release: Path, stories: pl.DataFrame, scorer: Scorer, output: Pa
     output.mkdir(exist_ok=True)
     story_table(records, measures, listed["post_id"]).write_parquet(output / STORIES_FILE)
     post_table(listed, measures).write_parquet(output / POSTS_FILE)
+
+
+def _among(ids: pl.Series) -> pl.Expr:
+    """The range lets a scan pass over whole row groups."""
+    in_range = pl.col("story_id").is_between(pl.lit(ids.min() or ""), pl.lit(ids.max() or ""))
+    return in_range & pl.col("story_id").is_in(ids.implode())
 
 
 def _parts(table: Path) -> list[Path]:
@@ -113,10 +129,13 @@ def _digests(release: Path, story_ids: pl.Series, rules: str) -> pl.DataFrame:
     return pl.DataFrame(rows, schema, orient="row")
 
 
-def _with_ordering(stories: pl.DataFrame, folder: Path) -> pl.DataFrame:
-    """Learn the usual order of events from the training split, and judge every story by it."""
-    order = EventOrder.learn(stories.filter(split="train")["events"])
-    order.save(folder)
+def training_stories(stories: pl.DataFrame, release: Path) -> pl.DataFrame:
+    """Those of the training split, less any with a post that copies a dev or test post."""
+    copies = pl.read_parquet(_parts(release / "copies.parquet"), glob=False).filter(kind="action")
+    return stories.filter(split="train").join(copies, "story_id", "anti", maintain_order="left")
+
+
+def _with_ordering(stories: pl.DataFrame, order: EventOrder) -> pl.DataFrame:
     figures, reasons = [], []
     for events, earlier in stories.select("events", "reasons").iter_rows(buffer_size=16):
         figure, why = temporal_ordering(events, order)

@@ -1,6 +1,7 @@
 """The two tables of scores: one row a story, and one row a post."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -87,15 +88,17 @@ DESCRIPTIONS = {
 }
 
 
-def write_described(table: pl.DataFrame, path: Path, row_group_size: int) -> None:
-    """Write Parquet with each column's description in its metadata."""
+def write_described(parts: Iterable[pl.DataFrame], path: Path) -> None:
+    """Write Parquet, a row group a part, with each column's description in its metadata."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    arrow = table.to_arrow()
-    fields = [f.with_metadata({"description": DESCRIPTIONS[f.name]}) for f in arrow.schema]
-    described = pa.Table.from_arrays(arrow.columns, schema=pa.schema(fields))
-    pq.write_table(described, path, row_group_size, compression="zstd")
+    tables = (part.to_arrow() for part in parts)
+    first = next(tables)
+    schema = pa.schema(f.with_metadata({"description": DESCRIPTIONS[f.name]}) for f in first.schema)
+    with pq.ParquetWriter(path, schema, compression="zstd") as writer:
+        for table in chain([first], tables):
+            writer.write_table(pa.Table.from_arrays(table.columns, schema=schema))
 
 
 def story_table(records: Sequence[Record], measures: Measures, post_ids: pl.Series) -> pl.DataFrame:

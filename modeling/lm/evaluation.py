@@ -138,7 +138,12 @@ class Evaluation:
 
         lengths = [len(values) for values in self.log_probs(comparison.controls[0], "test")]
         tokens = np.bincount(stories, lengths)
-        return side_gain(by_story(comparison.conditioned), by_story(comparison.controls), tokens)
+        gain = side_gain(by_story(comparison.conditioned), by_story(comparison.controls), tokens)
+        # A limit on time can stop the two at different steps, which tilts the comparison.
+        return gain | {
+            "steps": comparison.conditioned[0].training["steps"],
+            "control_steps": comparison.controls[0].training["steps"],
+        }
 
 
 def side_gain(

@@ -33,6 +33,11 @@ class Output:
     error: RpgError | None = None
 
 
+def wants_json() -> bool:
+    context = click.get_current_context()
+    return bool(context.params["as_json"] or context.find_root().params.get("as_json"))
+
+
 def command(
     name: str | None = None, *, default_home: str | None = None
 ) -> Callable[[Callable[..., Output]], click.Command]:
@@ -47,7 +52,7 @@ def command(
                 output = function(
                     Home.resolve(home or shared.get("home") or default_home), **options
                 )
-            if as_json or shared.get("as_json"):
+            if wants_json():
                 click.echo(
                     json.dumps(output.data, ensure_ascii=False, allow_nan=False, default=str)
                 )

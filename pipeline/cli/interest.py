@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pipeline.cli import stories
-from pipeline.cli.base import Output, command, materialize, table
+from pipeline.cli.base import Output, command, materialize, table, wants_json
 from warehouse.errors import InputError
 from warehouse.home import Home
 
@@ -56,7 +56,8 @@ def interest(
     }
     settings = load_settings(home, overrides)
     if file is None:
-        records = _corpus_scores(materialize(home, [STEP], overrides).artifacts[STEP].path, story)
+        folder = materialize(home, [STEP], overrides).artifacts[STEP].path
+        records = _corpus_scores(folder, story, whole=wants_json() or bool(plot))
     else:
         labels, texts = stories.read_stories(file, encoding, group_by)
         rows = _chosen_rows(labels, story)
@@ -167,11 +168,13 @@ def _score(scorer: "Scorer", texts: list[str], settings: "Settings") -> list[dic
         return [record for batch in done for record in batch]
 
 
-def _corpus_scores(folder: Path, story: str | None) -> list[dict[str, Any]]:
+def _corpus_scores(folder: Path, story: str | None, *, whole: bool) -> list[dict[str, Any]]:
     import polars as pl
 
     rows = pl.scan_parquet(folder / "stories.parquet", glob=False).drop("events", "digest")
     if story is None:
+        if not whole and rows.select(pl.len()).collect().item() > 1:
+            rows = rows.select(~pl.selectors.nested())  # a ranking shows none of the bulky columns
         return rows.collect().to_dicts()
     story_id = pl.col("story_id")
     found = rows.filter((story_id == story) | story_id.str.ends_with(f":{story}")).collect()

@@ -84,7 +84,8 @@ def describe(figures: Mapping[str, Any]) -> str:
         lines.append(
             f"{text}: side information {change} test perplexity by {abs(gain['gain']):.1%} from "
             f"{gain['control']:.2f} ({interval}; stories: {gain['stories']}, seeds: "
-            f"{gain['seeds']}). <unk> is {figures['unk_rate'][text]['test']:.1%} of test tokens."
+            f"{gain['seeds']}, steps: {gain['steps']:,} against {gain['control_steps']:,}). "
+            f"<unk> is {figures['unk_rate'][text]['test']:.1%} of test tokens."
         )
     matching = figures["matching"]
     if matching["accuracy"] is None:

@@ -19,14 +19,16 @@ def stories_section(scores: Artifact) -> dict[str, Any]:
     is_scored = pl.col("score").is_not_null()
     ranking = stories.filter(is_scored).select("story_id", "score").collect()
     ranking = ranking.sort("score", "story_id", descending=[True, False])
-    shown = ranking.head(STORIES_SHOWN).select("story_id").lazy()
-    rows = shown.join(stories, on="story_id", maintain_order="left").collect()
+    shown = ranking.head(STORIES_SHOWN).select("story_id")
+    rows = stories.drop("events", "keywords", "clusters", strict=False)
+    rows = rows.filter(pl.col("story_id").is_in(shown["story_id"].implode()))
+    ranked = shown.join(rows.collect(), on="story_id", maintain_order="left")
     unscored = stories.filter(~is_scored).group_by("reason").len().sort("reason").collect()
     plot = scores.path / "tsne.png"
     return {
         "scored": ranking.height,
         "unscored": unscored.rows(),
-        "ranked": [_story(row) for row in rows.iter_rows(named=True)],
+        "ranked": [_story(row) for row in ranked.iter_rows(named=True)],
         "plot": base64.b64encode(plot.read_bytes()).decode() if plot.exists() else None,
     }
 

@@ -8,7 +8,7 @@ MEAL = [["to order", "soup"], ["to eat"], ["to pay", "to leave"]]
 
 
 def learn(stories):
-    return EventOrder.learn(pl.Series(stories, dtype=STORIES["events"]))
+    return EventOrder.learn(lambda: [pl.Series(stories, dtype=STORIES["events"])])
 
 
 def meals(count):
