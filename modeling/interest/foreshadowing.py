@@ -9,7 +9,7 @@ from modeling.interest.meaning import Meaning, sums
 from modeling.interest.reading import runs
 from modeling.vectors.table import Floats, dots
 
-FEW_WORDS = 1.5  # added to a sentence's squared length, so that one shared word proves little
+FEW_WORDS = 3  # added to a sentence's squared length, so that one shared word proves little
 TOPIC = 0.5  # how much of two words' likeness to the whole story is taken off that to each other
 FEW_KEYWORDS = 50  # a story with fewer has too little of a topic for all of that
 LEAST_LIKENESS = 0.05
@@ -19,7 +19,7 @@ REPETITION = 0.35  # how much a word-for-word repeat counts against
 FAR = 200  # sentences; in a shorter story, half of it is far
 HORIZON = 1000  # a pay-off is sought at least this many sentences on, which keeps time linear
 LINKED_WORDS = 0.3  # cosine from which two words are named as the link
-_STRONG = 0.3
+_STRONG = 0.25
 
 
 @dataclass(frozen=True)

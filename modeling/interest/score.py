@@ -26,13 +26,13 @@ class Part:
 
 
 PARTS = {
-    "vocabulary": Part(0.402, 0.199, 0.301),
-    "productivity": Part(0.839, 0.091, 0.304),
-    "specificity": Part(6.751, 0.553, 0.122),
+    "vocabulary": Part(0.402, 0.199, 0.295),
+    "productivity": Part(0.839, 0.091, 0.307),
+    "specificity": Part(6.751, 0.553, 0.120),
     "viewpoint": Part(0.415, 0.155, 0.137),
-    "steadiness": Part(-0.612, 0.214, 0.143),
-    "polish": Part(4.459, 0.304, 0.055),
-    "foreshadowing": Part(0.156, 0.160, 0.070),
+    "steadiness": Part(-0.612, 0.214, 0.142),
+    "polish": Part(4.459, 0.304, 0.056),
+    "foreshadowing": Part(0.138, 0.157, 0.070),
     "coherence": Part(-0.004, 0.005, 0.100),
     "surprise": Part(-0.136, 0.127, 0.100),
 }
