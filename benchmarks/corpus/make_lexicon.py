@@ -21,7 +21,7 @@ FREQUENT = -16.0
 
 
 def classify(log_probability: dict[str, float], listed: set[str]) -> dict[str, str]:
-    """Map each ordinary word to "word", or to "both" if it is also a name."""
+    """Map each word to "word", to "both" if it is also a name, or to "name" if it mostly is."""
 
     def odds(word: str) -> float:
         return log_probability.get(word, UNSEEN) - log_probability.get(word.title(), UNSEEN)
@@ -31,8 +31,8 @@ def classify(log_probability: dict[str, float], listed: set[str]) -> dict[str, s
         if word.isalpha() and word.islower():
             if word.title() not in listed:
                 kinds[word] = "word"
-            elif odds(word) > MOSTLY_A_NAME:
-                kinds[word] = "both"
+            else:
+                kinds[word] = "both" if odds(word) > MOSTLY_A_NAME else "name"
     for word, value in log_probability.items():
         unlisted = word not in listed and word.title() not in listed
         plain = word.isascii() and word.isalpha() and word.islower()

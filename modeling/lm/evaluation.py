@@ -20,6 +20,7 @@ from modeling.lm.vocabulary import UNK, Vocabulary
 
 TRAIN_SAMPLE_TOKENS = 30_000
 RESAMPLES = 2_000
+MIN_RESAMPLED_STORIES = 5  # fewer give an interval that is far too narrow
 
 
 @dataclass(frozen=True)
@@ -161,7 +162,8 @@ def side_gain(
     stories = redrawn(len(tokens))
     with_side, without = (redrawn(len(s)) @ s / len(s) for s in (conditioned, controls))
     gains = -np.expm1(((without - with_side) * stories).sum(1) / (stories @ tokens))
-    low, high = np.quantile(gains, [0.025, 0.975]).tolist() if len(tokens) > 1 else (None, None)
+    enough = len(tokens) >= MIN_RESAMPLED_STORIES
+    low, high = np.quantile(gains, [0.025, 0.975]).tolist() if enough else (None, None)
     own, control = (float(np.exp(-s.mean(0).sum() / tokens.sum())) for s in (conditioned, controls))
     return {
         "gain": 1 - own / control,

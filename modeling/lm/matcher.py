@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor
 
 from modeling.lm.casts import Cast, casts_of, unfiltered_casts
@@ -68,7 +68,7 @@ class Matcher:
 
     def save(self, folder: Path) -> None:
         weights = {name: weight.cpu() for name, weight in self.network.state_dict().items()}
-        save_file(weights | {"vectors": self.vectors}, folder / "matcher.safetensors")
+        (folder / "matcher.safetensors").write_bytes(save(weights | {"vectors": self.vectors}))
         notes = {"format_version": FORMAT_VERSION, "training": self.training, "words": self.words}
         (folder / "matcher.json").write_text(json.dumps(notes), encoding="utf-8")
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 
 from modeling.lm.batches import Stream
 from modeling.lm.devices import choose_device, full_precision, mixed_precision
@@ -91,7 +91,8 @@ class LanguageModel:
         if self.side_vectors:
             tensors["side_vectors"] = torch.from_numpy(self.side_vectors.matrix).half()
             words["side_words"] = self.side_vectors.words
-        save_file(tensors, folder / "model.safetensors")
+        # save_file would leave it readable by its owner alone.
+        (folder / "model.safetensors").write_bytes(save(tensors))
         (folder / "vocabulary.json").write_text(json.dumps(words), encoding="utf-8")
         settings = {
             "format_version": FORMAT_VERSION,

@@ -39,7 +39,8 @@ class Vocabulary:
                 f"Too little text to train on: the training split has {len(codes)} tokens of "
                 f"{'actions' if text == 'action' else 'sheets'} and the dev split "
                 f"{len(texts.split(text, 'dev'))} texts. Training needs {MIN_TRAINING_TOKENS} "
-                "tokens and one dev text. Add stories; `rpg build` shows what the filters drop."
+                "tokens and one dev text, so at least three stories with actions. Add stories; "
+                "`rpg report` shows what the filters drop."
             )
         counts = dict(zip(texts.lexicon.codes, np.bincount(codes).tolist(), strict=False))
         common = [w for w, count in counts.items() if count >= MIN_COUNT and w not in SPECIALS]

@@ -12,8 +12,8 @@ from warehouse.errors import RpgError
 
 _ADVICE = {
     errno.ENOSPC: "Free some space, or use `rpg prune`; what was stored before is whole.",
-    errno.EACCES: "Check its permissions, or name a home that you can write to with --home.",
-    errno.EROFS: "Name a home that you can write to with --home.",
+    errno.EACCES: "Check its permissions, or choose another folder; for the home, use --home.",
+    errno.EROFS: "Choose a folder that you can write to; for the home, use --home.",
 }
 
 

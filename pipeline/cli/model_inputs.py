@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import polars as pl
 
 from modeling.lm.recipes import Text
 from pipeline.corpus.cast import find_cast
+from pipeline.corpus.fields import Role, read_lines
 from pipeline.corpus.normalize import normal_form
 from pipeline.corpus.sheets import Post
 from warehouse.artifacts import Store
@@ -27,7 +29,11 @@ class Entry:
 
 
 def read_entries(path: Path, kind: Text) -> list[Entry]:
-    texts = _table_texts(path) if Path(inner_name(path)).suffix.lower() in _TABLES else _plain(path)
+    texts = (
+        _table_texts(path)
+        if Path(inner_name(path)).suffix.lower() in _TABLES
+        else _plain(path, kind)
+    )
     if len(texts) > MAX_TEXTS:
         raise InputError(f"{path} holds {len(texts):,} texts; the limit is {MAX_TEXTS:,}.")
     entries = [entry for name, text in texts if (entry := _entry(name, text, kind)).tokens]
@@ -80,8 +86,12 @@ def _table_texts(path: Path) -> list[tuple[str | None, str]]:
     return [(key if isinstance(key, str) else None, "\n".join(t)) for key, t in texts.items()]
 
 
-def _plain(path: Path) -> list[tuple[str | None, str]]:
+def _plain(path: Path, kind: Text) -> list[tuple[str | None, str]]:
     text = "\n".join(read_text(path).strip().splitlines())
+    names = [line for line in read_lines(text) if line.role is Role.NAME] if kind == "char" else []
+    if names:
+        starts = sorted({line.start for line in names if line.label == names[0].label})
+        return [(None, text[start:end]) for start, end in pairwise([0, *starts[1:], len(text)])]
     blocks = re.split(r"\n\s*\n", text)
     return [(None, block) for block in (blocks if len(blocks) > 1 else text.splitlines())]
 

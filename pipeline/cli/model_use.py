@@ -103,8 +103,9 @@ def generate(
 def match(home: Home, sheets: Path, actions: Path, recipe: str | None, **options: bool) -> Output:
     """Say which character acted, by ranking the sheets for each action.
 
-    In a text file, an empty line ends each text or, if there is none, a line is one text. A table
-    has a `text` column and may have `character`; rows of one character are read together.
+    In a text file, each name field starts a sheet. Otherwise an empty line ends each text or, if
+    there is none, a line is one text. A table has a `text` column and may have `character`;
+    rows of one character are read together.
     """
     from pipeline.cli.model_inputs import read_entries
     from warehouse.artifacts import Store

@@ -77,13 +77,14 @@ def describe(figures: Mapping[str, Any]) -> str:
             continue
         change = "lowers" if gain["gain"] >= 0 else "raises"
         interval = (
-            "no interval"
+            "too few stories for an interval"
             if gain["low"] is None
             else (f"95% interval of the gain {gain['low']:.1%} to {gain['high']:.1%}")
         )
         lines.append(
             f"{text}: side information {change} test perplexity by {abs(gain['gain']):.1%} from "
-            f"{gain['control']:.2f} ({interval}; stories: {gain['stories']}, seeds: "
+            f"{gain['control']:.2f}, that of the same network without it "
+            f"({interval}; stories: {gain['stories']}, seeds: "
             f"{gain['seeds']}, steps: {gain['steps']:,} against {gain['control_steps']:,}). "
             f"<unk> is {figures['unk_rate'][text]['test']:.1%} of test tokens."
         )

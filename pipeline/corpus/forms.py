@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from pipeline.corpus.fields import COMPANIONS, Line, Role, heading_name, role_of
-from pipeline.corpus.name_field import read_aliases, read_name
+from pipeline.corpus.name_field import read_aliases, read_name, read_pair
 from pipeline.corpus.person import Person
 
 # A name may stand this many lines above the first field, past a picture or a motto.
 HEADING_REACH = 4
 # Up to so many fields may come before the name: a picture's caption, an age.
 MAX_FIELDS_BEFORE_NAME = 3
+_TWO_FIELDS = re.compile("alias|nickname|title|rank")
 
 
 @dataclass
@@ -20,6 +21,7 @@ class Form:
 
     start: int
     person: Person | None = None
+    partner: Person | None = None  # a second character in the same name field
     companion: bool = False
     name_labels: set[str] = field(default_factory=set)
     nicknames: list[str] = field(default_factory=list)
@@ -29,7 +31,9 @@ class Form:
 
     def add(self, line: Line, value: str) -> None:
         if line.role is Role.NAME:
-            self._name(read_name(value))
+            pair = None if _TWO_FIELDS.search(line.label) else read_pair(value)
+            self._name(pair[0] if pair else read_name(value))
+            self.partner = pair[1] if pair else self.partner
             self.name_labels.add(line.label)
         elif line.role is Role.ALIAS:
             self.nicknames += read_aliases(value)

@@ -101,6 +101,7 @@ def _used_as_names(tokens: Tokens, sentences: Sentences, spans: Spans) -> Mask:
     capital = tokens.has(Kind.CAPITAL, last)
     subject = reads_as_subject(tokens, last)
     opens = sentences.first_word[sentences.of(first)] == first
+    ordinary |= (first == last) & tokens.has(Kind.SELDOM_A_WORD, last) & ~capital & ~opens
     lower_case_player = (
         opens & ~tokens.has(Kind.CAPITAL, first) & tokens.has(Kind.PERSON_VERB, last + 1)
     )
@@ -143,7 +144,8 @@ def find_mentions(
     followed = _continues_name(tokens, last + 1) & ~(
         tokens.has(Kind.SHOUTED, last + 1) & tokens.has(Kind.ORDINARY, last + 1)
     )
-    keep &= ~followed
+    # In "Name: Ana Roe Age: 17", the next word is a label.
+    keep &= ~followed | (tokens.has(Kind.ORDINARY, last + 1) & tokens.has(Kind.COLON, last + 2))
     first, last, key = first[keep], last[keep], key[keep]
     free = first > np.maximum.accumulate(np.append(-1, last))[:-1]
     return Mentions(Spans(first[free], last[free]), key[free], forms.select("key", "character"))

@@ -23,6 +23,7 @@ _QUOTED = re.compile(
 _ALTERNATIVES = re.compile(
     r"(?<!\d)/|/(?!\d)|[,;|\t~•·:–—]|-{2,}|\s-|-\s|\s(?:or|&|and)\s|\b(?i:a\.?k\.?a\b\.?|alias\b)"
 )
+_PAIR = re.compile(r"([^\W\d_][\w'’. -]{0,40}) (?:and|&) ([^\W\d_][\w'’. -]{0,40})")
 _CUE = re.compile(
     r"\b(?:go(?:es|ing)? by|known(?: \w+)?(?: to [a-z ]+?)? as|prefers?(?: to be called)?"
     r"|call(?:s|ed)?(?: (?:her|him|them|me|it)(?:self)?)?|nick ?named?|code ?named?"
@@ -142,6 +143,19 @@ def _main_name(written: str) -> str:
     return "" if is_hint or set(name.lower().split()) <= _REMARKS else name
 
 
+def read_pair(value: str) -> tuple[Person, Person] | None:
+    """The two who share a sheet, as in "Lio and Lia Marsh"."""
+    if found := _PAIR.fullmatch(value):
+        first, second = map(read_name, found.groups())
+        if first and second and all(map(english.is_name_like, map(_first_word, (first, second)))):
+            return first, second
+    return None
+
+
+def _first_word(person: Person) -> str:
+    return person.name.split()[0]
+
+
 def read_name(value: str) -> Person | None:
     """The person that a name field gives, or None if it is blank or still the form's own hint."""
     value = plain(value[:MAX_VALUE])
@@ -159,6 +173,7 @@ def read_name(value: str) -> Person | None:
     others += [part for remark in remarks for part in _ALTERNATIVES.split(remark)]
     others += [first] if _CUE.search(first) else []
     name = _main_name(first)
-    aliases = [_alias(other) for other in others if name or _CUE.search(other)]
+    introduced = name or _CUE.search(f"{first} ")
+    aliases = [_alias(other) for other in others if introduced or _CUE.search(other)]
     names = list(filter(None, [name, *aliases]))
     return Person(names[0]).also(names[1:]) if names else None

@@ -11,6 +11,7 @@ MAX_ALIASES = 12
 _EPITHET = re.compile(r" (?:the|of|from) ", re.IGNORECASE)
 _RANK_PREFIXES = english.words("first second 1st 2nd grand high rear vice staff lance field crown")
 _GIVEN_NAMES = english.words("don earl")  # titles too
+_BYNAMES = english.words("little old big young mad poor long fat great good")
 _UNIT_WORDS = english.words("unit model subject number no mark mk type series project experiment")
 
 
@@ -72,6 +73,8 @@ def name_parts(name: str) -> tuple[str, ...]:
     """The words of a name that can stand alone: no title, initial, particle, number or epithet."""
     words = without_titles(_EPITHET.split(name)[0]).split()
     if len(words) > 1 and _bare(words[0]) in _UNIT_WORDS and any(map(str.isdigit, words[1])):
+        words = words[1:]
+    if len(words) > 1 and _bare(words[0]) in _BYNAMES and not english.is_ordinary(words[1]):
         words = words[1:]
     parts = []
     for word in words:

@@ -90,6 +90,8 @@ def _from_forms(post: Post, forms: list[Form], uses: Uses) -> list[Sheet]:
         person = _person_of(form, post.text[start:end], uses)
         if person and _is_filled_in(form, post, end - start, uses_of(person, uses) > 0):
             sheets.append(Sheet(post, start, end, person, post.author))
+            if form.partner:
+                sheets.append(Sheet(post, end, end, form.partner, post.author))
     return sheets
 
 

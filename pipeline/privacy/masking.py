@@ -15,9 +15,11 @@ RULES_VERSION = 1
 
 _PSEUDONYM = r"^member-[0-9a-f]{16}$"
 _HANDLE_COLUMNS = ("author_key", "author", "spans", "html")
+_NAME_FIELD = r"(?im)^\W*(?:character )?name\W+(\w+)"
 _PROSE_COLUMNS = ("text", "title", "name")
 
 Members = dict[str, set[str]]
+StandIns = dict[str, dict[str, str]]
 
 
 def pseudonym(key: bytes, author_key: str) -> str:
@@ -37,7 +39,8 @@ def anonymise(posts: pl.DataFrame, stories: pl.DataFrame, key: bytes) -> pl.Data
         author_key=pl.when(by_master).then("master_key").otherwise("author_key"),
         author=pl.when(by_master).then("master").otherwise("author"),
     )
-    text, quoted_lines = _mask_members(posts)
+    stand_ins = _stand_ins(posts)
+    text, quoted_lines = _mask_members(posts, stand_ins)
     text = scrub(text)
     quoting = pl.Series(list(quoted_lines), dtype=pl.UInt32)
     own = pl.Series(map(_blank, text.gather(quoting), quoted_lines.values()), dtype=pl.String)
@@ -48,9 +51,14 @@ def anonymise(posts: pl.DataFrame, stories: pl.DataFrame, key: bytes) -> pl.Data
     )
     if "character" in posts.columns:
         named = posts.select(
-            "story_id", "author", "master", text="character", spans=pl.col("spans").list.head(0)
+            "story_id",
+            "tab",
+            "author",
+            "master",
+            text="character",
+            spans=pl.col("spans").list.head(0),
         )
-        posts = posts.with_columns(character=scrub(_mask_members(named)[0]))
+        posts = posts.with_columns(character=scrub(_mask_members(named, stand_ins)[0]))
     return posts.drop("master_key", "master", *_HANDLE_COLUMNS, strict=False)
 
 
@@ -58,7 +66,7 @@ def anonymise_stories(stories: pl.DataFrame, posts: pl.DataFrame, key: bytes) ->
     """Raw stories, with the game master as `author_id` and the title masked like a post."""
     members = _members(frame.select("story_id", "author") for frame in (stories, posts))
     titles = [
-        title and _mask_post(title, [], None, members.get(story_id, set()), bare=True)[0]
+        title and _mask_post(title, [], None, members.get(story_id, set()), {}, bare=True)[0]
         for story_id, title in stories.select("story_id", "title").iter_rows()
     ]
     return (
@@ -95,7 +103,23 @@ def _members(frames: Iterable[pl.DataFrame]) -> Members:
     return members
 
 
-def _mask_members(posts: pl.DataFrame) -> tuple[pl.Series, dict[int, set[int]]]:
+def _stand_ins(posts: pl.DataFrame) -> StandIns:
+    """By story, a made-up name for each character that has its player's handle for a name."""
+    names = pl.col("text").str.extract(_NAME_FIELD)
+    if "character" in posts.columns:
+        names = pl.coalesce("character", names)
+    sheets = posts.filter(pl.col("author").str.contains(HANDLE_SIGN), tab="char")
+    namesakes = sheets.filter(names.str.to_lowercase() == pl.col("author").str.to_lowercase())
+    found: StandIns = {}
+    for story_id, handle in namesakes.select("story_id", "author").iter_rows():
+        known = found.setdefault(story_id, {})
+        known.setdefault(plain_name(handle), f"Namesake{len(known) + 1}")
+    return found
+
+
+def _mask_members(
+    posts: pl.DataFrame, stand_ins: StandIns
+) -> tuple[pl.Series, dict[int, set[int]]]:
     """The masked texts, and by row the lines that quote others. Few rows need Python for this."""
     text = posts["text"].cast(pl.String)
     named = pl.col("spans").list.eval(pl.element().struct.field("member")).list.drop_nulls()
@@ -118,13 +142,14 @@ def _mask_members(posts: pl.DataFrame) -> tuple[pl.Series, dict[int, set[int]]]:
     )
     odd_words = pl.when("bare").then("text").str.extract_all(rf"\w*(?:{HANDLE_SIGN})\w*")
     rows, texts, quoted_lines = [], [], {}
-    for row, story_id, author, body, spans, marked, words in suspects.select(
-        "row", "story_id", "author", "text", "spans", "marked", odd_words.alias("words")
+    for row, story_id, tab, author, body, spans, marked, words in suspects.select(
+        "row", "story_id", "tab", "author", "text", "spans", "marked", odd_words.alias("words")
     ).iter_rows():
         known = members.get(story_id, set())
         bare = any(plain_name(word) in known for word in set(words or ()))
         if bare or marked:
-            masked, quoted = _mask_post(body, spans or [], author, known, bare=bare)
+            names = {} if tab == "ooc" else stand_ins.get(story_id, {})
+            masked, quoted = _mask_post(body, spans or [], author, known, names, bare=bare)
             rows.append(row)
             texts.append(masked)
             if quoted:
@@ -134,7 +159,13 @@ def _mask_members(posts: pl.DataFrame) -> tuple[pl.Series, dict[int, set[int]]]:
 
 
 def _mask_post(
-    text: str, spans: list[Span], author: str | None, members: set[str], *, bare: bool
+    text: str,
+    spans: list[Span],
+    author: str | None,
+    members: set[str],
+    stand_ins: dict[str, str],
+    *,
+    bare: bool,
 ) -> tuple[str, set[int]]:
     def is_member(name: str) -> bool:
         return plain_name(name) in members
@@ -142,7 +173,10 @@ def _mask_post(
     masks = [mask(text, span["start"], span["end"]) for span in spans if span["kind"] == "mention"]
     masks += typed_mentions(text, is_member)
     if bare:
-        masks += bare_handles(text, is_member)
+        masks += [
+            (start, end, stand_ins.get(plain_name(text[start:end]), masked))
+            for start, end, masked in bare_handles(text, is_member)
+        ]
     quotes = [
         span
         for span in spans

@@ -118,7 +118,7 @@ def train_into(
     dev, unigram = record["dev_perplexity"], record["unigram_dev_perplexity"]
     passed = math.isfinite(dev) and dev < unigram
     verdict = f"Dev perplexity is {dev:.1f} after {record['steps']:,} steps; a unigram model has "
-    advice = "" if passed else " Give it more time or epochs, or add stories."
+    advice = "" if passed else " Add stories, or run `rpg train` with more --epochs or --minutes."
     counted = ("dev_perplexity", "unigram_dev_perplexity", "steps", "tokens", "seconds")
     return Outcome(
         {name: record[name] for name in counted} | {"vocabulary": len(model.vocabulary)},

@@ -14,13 +14,13 @@ def words(text: str) -> frozenset[str]:
 
 @cache
 def lexicon() -> pl.DataFrame:
-    """Ordinary words (`word`), with `kind` "both" for those that are also names."""
+    """Each `word` and its `kind`: "word", "both" if it is also a name, "name" if it mostly is."""
     return pl.read_csv(LEXICON_FILE, separator="\t", infer_schema=False, quote_char=None)
 
 
 @cache
 def _ordinary_words() -> frozenset[str]:
-    return frozenset(lexicon()["word"].to_list()) | FUNCTION_WORDS
+    return frozenset(lexicon().filter(pl.col("kind") != "name")["word"].to_list()) | FUNCTION_WORDS
 
 
 def is_ordinary(word: str) -> bool:

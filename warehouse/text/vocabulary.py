@@ -22,6 +22,7 @@ class Kind(IntFlag):
     INITIAL = auto()
     ORDINARY = auto()  # has a meaning besides being a name
     ALSO_NAME = auto()
+    SELDOM_A_WORD = auto()  # a name, unless it is in lower case: marsh, smith
     FUNCTION = auto()
     DETERMINER = auto()
     PRONOUN = auto()
@@ -100,7 +101,11 @@ _ANY_SPELLING = {
     Kind.DASH: r"^[-–—―]+$",
 }
 _ADDRESS = r"^(?:https?://|www\.)"
-_LEXICAL = Kind.ORDINARY | Kind.ALSO_NAME
+_LEXICAL = {
+    "word": Kind.ORDINARY,
+    "both": Kind.ORDINARY | Kind.ALSO_NAME,
+    "name": Kind.SELDOM_A_WORD,
+}
 
 
 @cache
@@ -110,7 +115,7 @@ def _known_words() -> tuple[NDArray[np.uint64], NDArray[np.int64]]:
     listed = pl.Series([word for words in _LISTED.values() for word in words])
     keys = pl.concat([lexicon["word"], listed]).hash().to_numpy()
     kinds = np.append(
-        np.where(lexicon["kind"] == "both", int(_LEXICAL), int(Kind.ORDINARY)),
+        lexicon["kind"].replace_strict({name: int(kind) for name, kind in _LEXICAL.items()}),
         np.repeat(list(map(int, _LISTED)), list(map(len, _LISTED.values()))),
     )
     order = np.argsort(keys)

@@ -65,3 +65,22 @@ def test_match_finds_who_acted_from_raw_text(rpg, tmp_path):
         right += sum(answer["best"] == answer["name"] for answer in answers)
         total += len(answers)
     assert right > total / 2
+
+
+def test_a_file_of_sheets_is_cut_at_its_name_fields(rpg, tmp_path):
+    sheets, actions = tmp_path / "sheets.txt", tmp_path / "actions.txt"
+    sheets.write_text("Name: Ana Roe\nAge: 20\n\nBio: She hunts.\nName: Ben\n\nBio: He prays.\n")
+    actions.write_text("She drew her bow.")
+    (answer,) = rpg.json("match", "--sheets", sheets, "--actions", actions)
+    assert {found["name"] for found in answer["ranking"]} == {"Ana Roe", "Ben"}
+
+
+def test_whoever_can_read_an_artifact_s_manifest_can_read_all_of_it(rpg):
+    files = [path for path in rpg.home.artifacts.glob("*/current/**/*") if path.is_file()]
+    assert any(path.suffix == ".safetensors" for path in files)
+    assert len({path.stat().st_mode for path in files}) == 1
+
+
+def test_three_test_stories_get_no_interval(rpg):
+    gain = rpg.json("evaluate")["side_gain"]["action"]
+    assert (gain["stories"], gain["low"]) == (3, None)

@@ -88,3 +88,28 @@ def test_an_imports_character_column_outranks_the_sheet(home):
     release = release_of(home, posts, **ONE)
     assert table(release, "characters")["name"].to_list() == ["Iron Owl", "Ben"]
     assert actions_by_name(release) == {"Iron Owl": ["ENT landed", "ENT bowed"]}
+
+
+def test_two_who_share_a_name_field_each_keep_their_actions(home):
+    rows = [
+        (1, "char", "ann", sheet("Lio & Lia Marsh") + "\n" + sheet('Unknown. Goes by "Hope"')),
+        (1, "ic", "ann", "Lio opened the heavy door. Lia paid the old innkeeper."),
+        (1, "ic", "ann", "Hope loaded her rifle again."),
+    ]
+    assert actions_by_name(release_of(home, rows)) == {
+        "Lio": ["ENT opened the heavy door"],
+        "Lia Marsh": ["ENT paid the old innkeeper"],
+        "Hope": ["ENT loaded her rifle again"],
+    }
+
+
+def test_a_character_named_after_its_player_acts_and_the_handle_stays_hidden(home):
+    rows = [
+        (1, "char", "DarkRaven", sheet("DarkRaven")),
+        (1, "ic", "DarkRaven", "DarkRaven climbed over the wall."),
+        (1, "ooc", "bob", "Your turn, DarkRaven."),
+    ]
+    release = release_of(home, rows)
+    assert actions_by_name(release) == {"Namesake1": ["ENT climbed over the wall"]}
+    texts = table(release, "posts")["text"]
+    assert "Your turn, @member." in texts and not texts.str.contains("(?i)raven").any()
