@@ -17,7 +17,7 @@ class Progress:
     def __init__(
         self, label: str, counts: Counter[str], pages_left: Callable[[], int], log: Log | None
     ) -> None:
-        self._label, self._counts, self._pages_left, self._log = label, counts, pages_left, log
+        self._counts, self._pages_left, self._log = counts, pages_left, log
         self._started = self._drawn_at = self._logged_at = time.monotonic()
         shape = f"{label} |{{bar:20}}| {_FIGURES}"
         # With `disable=None` there is a bar only if standard error is a terminal.

@@ -13,6 +13,8 @@ from urllib.request import Request, urlopen
 
 import pytest
 
+from benchmarks.common import RPG
+
 LOOPBACK = "127.0.0.1"
 PATIENCE_SECONDS = 300
 
@@ -67,7 +69,7 @@ def running_ui(home, folder):
     """`rpg ui` on a free port, once its definitions have loaded. The server gains a `url`."""
     (port,) = free_ports(1)
     url = f"http://{LOOPBACK}:{port}"
-    command = [Path(sys.executable).with_name("rpg"), "ui", "--home", home.root, f"--port={port}"]
+    command = [RPG, "ui", "--home", home.root, f"--port={port}"]
     with running(command, folder / "ui.log", cwd=folder) as server:
         server.wait_for(lambda: graphql(url, "{ assetNodes { id } }")["assetNodes"], "the UI")
         server.url = url

@@ -4,14 +4,13 @@ python -m benchmarks.interest.speed
 """
 
 import os
-import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from benchmarks.common import Cost, measure, shared
+from benchmarks.common import RPG, Cost, measure, shared
 from benchmarks.interest.statistics import print_row
 from pipeline.settings import PipelineSettings
 from pipeline.workers import local_workers, pool
@@ -32,7 +31,7 @@ def tagger_speed(texts: list[str]) -> tuple[float, float]:
 
 
 def timed(home: Path, *arguments: str | Path) -> Cost:
-    return measure([Path(sys.executable).with_name("rpg"), *arguments], home)
+    return measure([RPG, *arguments], home)
 
 
 def main() -> None:

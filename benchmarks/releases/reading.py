@@ -14,7 +14,7 @@ from pathlib import Path
 
 import polars as pl
 
-from benchmarks.common import shared
+from benchmarks.common import RPG, shared
 from pipeline.cli.base import table
 from warehouse import Release, open_release
 from warehouse.exports import export
@@ -48,7 +48,7 @@ def prepare(folder: Path) -> Release:
     home = folder / "home"
     if not (home / "artifacts/corpus/current").exists():
         paper_size_posts().write_parquet(folder / "posts.parquet")
-        rpg = [str(Path(sys.executable).with_name("rpg")), "--home", str(home)]
+        rpg = [str(RPG), "--home", str(home)]
         subprocess.run([*rpg, "import", folder / "posts.parquet"], check=True, stdout=sys.stderr)
         subprocess.run([*rpg, "build"], check=True, stdout=sys.stderr)
     release = open_release(home)

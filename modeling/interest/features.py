@@ -5,6 +5,7 @@ import numpy as np
 from modeling.interest.reading import Figures, Stories, first_uses, means
 from modeling.interest.vocabulary import PERSONS
 from modeling.vectors.table import Ints
+from warehouse.text.tokens import starts_of
 
 PASSAGE_WORDS = 900  # longer stories are measured in even passages, so that length cancels out
 FULL_VOCABULARY = 100  # keywords; three times as many reach 95% of what length can give
@@ -51,13 +52,9 @@ def _passages(stories: Stories, sentence_lengths: Ints) -> tuple[Ints, Ints]:
     """The passage of each sentence, and the story of each passage."""
     lengths, story = np.maximum(stories.lengths, 1), stories.story
     passages = -(-lengths // PASSAGE_WORDS)
-    offset = _starts(sentence_lengths) - _starts(stories.lengths)[story]
+    offset = starts_of(sentence_lengths) - starts_of(stories.lengths)[story]
     within = np.minimum(offset * passages[story] // lengths[story], passages[story] - 1)
-    return _starts(passages)[story] + within, np.repeat(np.arange(stories.count), passages)
-
-
-def _starts(lengths: Ints) -> Ints:
-    return np.cumsum(lengths) - lengths
+    return starts_of(passages)[story] + within, np.repeat(np.arange(stories.count), passages)
 
 
 def _one_person(stories: Stories, passage: Ints, passages: int) -> Figures:

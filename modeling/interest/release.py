@@ -14,6 +14,7 @@ from tqdm import tqdm
 from modeling.interest.ordering import EventOrder
 from modeling.interest.scoring import Scorer, batches, temporal_ordering
 from modeling.interest.tables import POSTS, STORIES, post_table, story_table, write_described
+from warehouse.layout import table_files
 
 STORIES_FILE = "stories.parquet"
 POSTS_FILE = "posts.parquet"
@@ -31,7 +32,7 @@ def score_release(
 
     `rules` stands for all but the text that decides a figure. `earlier` is a folder like this one.
     """
-    listed = pl.read_parquet(_parts(release / STORIES_FILE), glob=False)
+    listed = pl.read_parquet(table_files(release, "stories"), glob=False)
     listed = listed.select("story_id", "title", "split")
     stories = _digests(release, listed["story_id"], rules)
     sources = [earlier] if earlier else []
@@ -57,8 +58,9 @@ def score_release(
             old = [_scan(source / name, schema).filter(_among(kept)) for source in sources]
             new = [_scan(output / name, schema) for output in outputs]
             table = pl.concat([pl.LazyFrame(schema=schema), *old, *new])
+            ids = ids.sort()
             for start in range(0, max(len(ids), 1), _STORIES_AT_ONCE):
-                rows = table.filter(_among(ids.sort().slice(start, _STORIES_AT_ONCE)))
+                rows = table.filter(_among(ids.slice(start, _STORIES_AT_ONCE)))
                 yield rows.collect().sort("story_id", maintain_order=True)
 
         training = training_stories(listed, release)["story_id"]
@@ -79,7 +81,7 @@ def score_release(
 def score_batch(release: Path, stories: pl.DataFrame, scorer: Scorer, output: Path) -> None:
     """Score these stories of the release into the two tables in `output`."""
     ids = stories["story_id"]
-    posts = pl.scan_parquet(_parts(release / POSTS_FILE), glob=False).filter(_among(ids))
+    posts = pl.scan_parquet(table_files(release, "posts"), glob=False).filter(_among(ids))
     found = {story_id: (post_ids, texts) for story_id, post_ids, texts in _by_story(posts)}
     told = [found.get(story_id, ([], [])) for story_id in ids]
     records, measures = scorer.measure([texts for _, texts in told])
@@ -103,10 +105,6 @@ def _among(ids: pl.Series) -> pl.Expr:
     return in_range & pl.col("story_id").is_in(ids.implode())
 
 
-def _parts(table: Path) -> list[Path]:
-    return sorted(table.glob("*.parquet")) if table.is_dir() else [table]
-
-
 def _scan(path: Path, schema: pl.Schema) -> pl.LazyFrame:
     return pl.scan_parquet(path, glob=False).select(schema.names())
 
@@ -120,7 +118,7 @@ def _by_story(posts: pl.LazyFrame) -> Iterator[tuple[str, list[str], list[str]]]
 
 def _digests(release: Path, story_ids: pl.Series, rules: str) -> pl.DataFrame:
     found = dict.fromkeys(story_ids, (rules, 0))
-    for part in _parts(release / POSTS_FILE):
+    for part in table_files(release, "posts"):
         for story_id, post_ids, texts in _by_story(pl.scan_parquet(part, glob=False)):
             content = json.dumps([rules, post_ids, texts]).encode()
             found[story_id] = hashlib.sha256(content).hexdigest()[:16], sum(map(len, texts))
@@ -131,7 +129,7 @@ def _digests(release: Path, story_ids: pl.Series, rules: str) -> pl.DataFrame:
 
 def training_stories(stories: pl.DataFrame, release: Path) -> pl.DataFrame:
     """Those of the training split, less any with a post that copies a dev or test post."""
-    copies = pl.read_parquet(_parts(release / "copies.parquet"), glob=False).filter(kind="action")
+    copies = pl.read_parquet(table_files(release, "copies"), glob=False).filter(kind="action")
     return stories.filter(split="train").join(copies, "story_id", "anti", maintain_order="left")
 
 

@@ -22,6 +22,7 @@ from modeling.lm.recipes import SCORED_WORDS, Recipe, Task
 from modeling.lm.softmax import exact_log_probs
 from modeling.lm.texts import Codes, Floats, Lexicon, Passage, Sentences
 from modeling.lm.vocabulary import Vocabulary, WordVectors
+from warehouse.artifacts import require_known_format
 from warehouse.errors import InputError, RpgError
 
 FORMAT_VERSION = 1
@@ -119,8 +120,7 @@ class LanguageModel:
     @classmethod
     def _read(cls, folder: Path) -> "LanguageModel":
         settings = json.loads((folder / "model.json").read_bytes())
-        if settings["format_version"] > FORMAT_VERSION:
-            raise InputError(f"The model in {folder} needs a newer rpg-corpus. Upgrade it.")
+        require_known_format(settings["format_version"], FORMAT_VERSION, folder)
         words = json.loads((folder / "vocabulary.json").read_bytes())
         tensors = load_file(folder / "model.safetensors")
         vectors = None
