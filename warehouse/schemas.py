@@ -48,6 +48,8 @@ TAB = Column("tab", pa.string(), "ic (the story), char (the sheets) or ooc (play
 POSITION = Column(
     "position", pa.int64(), "The post's place in its tab, from 0; -1 is the game master's 0th post."
 )
+START = Column("start", pa.int32(), "Where it starts in the post's text, in code points.")
+END = Column("end", pa.int32(), "Where it ends, exclusive.")
 TOKENS = Column(
     "tokens",
     SENTENCES,
@@ -80,14 +82,44 @@ TABLES: dict[str, Table] = {
         ),
     ),
     "characters": Table(
-        "One row is a character with a sheet, whether or not it acts.",
+        "One row is a character, with a sheet or without, whether or not it acts.",
         (
             CHARACTER_ID,
             STORY_ID,
-            Column("post_id", pa.string(), "The post that holds the character's sheet."),
+            Column("post_id", pa.string(), "The post that holds its sheet; null if it has none."),
             AUTHOR_ID,
             Column("name", pa.string(), "The character's name."),
             Column("aliases", STRINGS, "Other names that the character goes by."),
+            Column(
+                "evidence",
+                pa.string(),
+                "The firmest reason to believe in it: correction, import, sheet or play.",
+            ),
+        ),
+    ),
+    "fields": Table(
+        "One row is a filled field of a sheet.",
+        (
+            CHARACTER_ID,
+            STORY_ID,
+            Column("field", pa.string(), "The field's common name, such as age or class."),
+            Column("label", pa.string(), "The label as it was typed."),
+            Column("value", pa.string(), "The answer."),
+        ),
+    ),
+    "segments": Table(
+        "One row is a stretch of a story post, of one kind. Together they cover its words.",
+        (
+            POST_ID,
+            STORY_ID,
+            START,
+            END,
+            Column("kind", pa.string(), "action, speech, thought, narration, ooc or quote."),
+            Column(
+                "character_id",
+                pa.string(),
+                "Who acts, speaks or thinks; null for the other kinds, and outside the cast.",
+            ),
         ),
     ),
     "descriptions": Table("One row is a filtered sheet.", (CHARACTER_ID, STORY_ID, SPLIT, TOKENS)),
@@ -112,8 +144,8 @@ TABLES: dict[str, Table] = {
         (
             STORY_ID,
             POST_ID,
-            Column("start", pa.int32(), "Where it starts in the post's text, in code points."),
-            Column("end", pa.int32(), "Where it ends, exclusive."),
+            START,
+            END,
             Column("character_id", pa.string(), "The character in focus, if any."),
             Column("reason", pa.string(), "Why it was dropped; null if it was kept."),
         ),

@@ -17,13 +17,13 @@ import torch
 
 from benchmarks.language_models.paper_size import write_stand_in
 from benchmarks.language_models.textbook import Textbook
+from modeling.lm.data.documents import training_documents
+from modeling.lm.data.texts import Texts
+from modeling.lm.data.vocabulary import WordVectors
 from modeling.lm.devices import choose_device
-from modeling.lm.documents import training_documents
 from modeling.lm.model import LanguageModel, perplexity
 from modeling.lm.recipes import MODELS, Recipe, best_recipe, paper_recipe
-from modeling.lm.texts import Texts
-from modeling.lm.training import Run, Trainer, train
-from modeling.lm.vocabulary import WordVectors
+from modeling.lm.training.trainer import Run, Trainer, train
 
 SCORE_TOLERANCE = 1e-3
 # The devices draw different random numbers. On one CPU, that alone moves so short a run by 7%.

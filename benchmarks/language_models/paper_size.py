@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from modeling.lm.vocabulary import WordVectors
+from modeling.lm.data.vocabulary import WordVectors
 
 STORIES = {"train": 1319, "dev": 20, "test": 100}
 CHARACTERS = 9_771

@@ -3,11 +3,11 @@
 import torch
 from torch import Tensor, nn
 
-from modeling.lm.batches import Batch
+from modeling.lm.data.batches import Batch
 from modeling.lm.model import LanguageModel
-from modeling.lm.network import Noise
+from modeling.lm.networks.base import Noise
+from modeling.lm.networks.softmax import exact_log_probs
 from modeling.lm.recipes import Recipe
-from modeling.lm.softmax import exact_log_probs
 
 
 class TextbookLstm(nn.Module):

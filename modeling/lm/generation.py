@@ -9,11 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from modeling.lm.batches import Stream
-from modeling.lm.documents import lay_out
-from modeling.lm.softmax import next_log_probs
-from modeling.lm.texts import EOS, Codes, Floats, Lexicon, Passage, Sentences
-from modeling.lm.vocabulary import BOS, UNK
+from modeling.lm.data.batches import Stream
+from modeling.lm.data.documents import lay_out
+from modeling.lm.data.texts import EOS, Codes, Floats, Lexicon, Passage, Sentences
+from modeling.lm.data.vocabulary import BOS, UNK
+from modeling.lm.networks.softmax import next_log_probs
 from warehouse.errors import InputError
 
 if TYPE_CHECKING:

@@ -11,17 +11,17 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
-from modeling.lm.batches import Stream
+from modeling.lm.data.batches import Stream
+from modeling.lm.data.documents import TARGET, Document, lay_out
+from modeling.lm.data.texts import Codes, Floats, Lexicon, Passage, Sentences
+from modeling.lm.data.vocabulary import Vocabulary, WordVectors
 from modeling.lm.devices import choose_device, full_precision, mixed_precision
-from modeling.lm.documents import TARGET, Document, lay_out
 from modeling.lm.generation import continue_text
-from modeling.lm.network import Network
-from modeling.lm.paper_network import PaperNetwork
-from modeling.lm.pointer_network import PointerNetwork
+from modeling.lm.networks.base import Network
+from modeling.lm.networks.best import PointerNetwork
+from modeling.lm.networks.paper import PaperNetwork
+from modeling.lm.networks.softmax import exact_log_probs
 from modeling.lm.recipes import SCORED_WORDS, Recipe, Task
-from modeling.lm.softmax import exact_log_probs
-from modeling.lm.texts import Codes, Floats, Lexicon, Passage, Sentences
-from modeling.lm.vocabulary import Vocabulary, WordVectors
 from warehouse.artifacts import require_known_format
 from warehouse.errors import InputError, RpgError
 

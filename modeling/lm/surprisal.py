@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from modeling.lm.data.texts import EOS, Passage, Texts, grouped
 from modeling.lm.model import LanguageModel
-from modeling.lm.texts import EOS, Passage, Texts, grouped
 
 STORIES_AT_ONCE = 200
 _KEYS = ["story_id", "post_id", "character_id", "split"]

@@ -8,10 +8,10 @@ from pathlib import Path
 import polars as pl
 
 from modeling.lm.recipes import Text
-from pipeline.corpus.cast import find_cast
-from pipeline.corpus.fields import Role, read_lines
+from pipeline.corpus.characters.sheets.in_post import Post
+from pipeline.corpus.characters.sheets.in_story import find_cast
+from pipeline.corpus.characters.sheets.lines import Role, read_lines
 from pipeline.corpus.normalize import normal_form
-from pipeline.corpus.sheets import Post
 from warehouse.artifacts import Store
 from warehouse.errors import InputError
 from warehouse.home import Home

@@ -114,8 +114,8 @@ def match(home: Home, sheets: Path, actions: Path, recipe: str | None, **options
     cast, acts = read_entries(sheets, "char"), read_entries(actions, "action")
 
     from modeling.lm import load
-    from modeling.lm.matcher import Matcher
-    from modeling.lm.matching import Matching
+    from modeling.lm.matching.matcher import Matcher
+    from modeling.lm.matching.pairing import Matching
 
     action_model, sheet_model = (load(artifact.path) for artifact in trained)
     matcher = None

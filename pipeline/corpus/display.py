@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from pipeline.corpus.audit import scan
-from pipeline.corpus.reading import NOBODY, Reading
+from pipeline.corpus.reading.batch import NOBODY, Reading
 from pipeline.corpus.rules import EXPLANATIONS, Reason
+from pipeline.corpus.stages.audit import scan
 from warehouse.errors import InputError
 from warehouse.text.sentences import offsets
 from warehouse.text.tokens import integers

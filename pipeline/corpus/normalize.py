@@ -7,10 +7,10 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from pipeline.corpus.filters import KEPT, describes, judge_actions
-from pipeline.corpus.name_field import read_name
+from pipeline.corpus.characters.sheets.name_field import read_name
 from pipeline.corpus.person import Person
-from pipeline.corpus.reading import Reading
+from pipeline.corpus.reading.batch import Reading
+from pipeline.corpus.reading.filters import KEPT, describes, judge_actions
 from pipeline.corpus.rules import MIN_TOKENS, PERSONALITY_WORDS, PRONOUNS
 from warehouse.errors import InputError
 from warehouse.text.sentences import offsets
@@ -55,7 +55,7 @@ def normalize(
         raise InputError(f"The kind must be 'action' or 'description', not {kind!r}.")
     person = _person(name)
     if kind == "description":
-        from pipeline.corpus.sheets import with_other_names
+        from pipeline.corpus.characters.sheets.in_post import with_other_names
 
         person = with_other_names(person, text)
     reading = _read(text, person)

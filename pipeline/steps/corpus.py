@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pipeline.corpus import splits
 from pipeline.corpus.rules import EXPLANATIONS, RULES_VERSION
+from pipeline.corpus.stages import splits
 from pipeline.steps.base import Job, Step
 from warehouse.artifacts import Artifact, Check, Outcome, Spec, digest
 from warehouse.files import read_json
@@ -69,8 +69,8 @@ class FilteredSentences(CorpusStep):
         )
 
     def build(self, job: Job, folder: Path) -> Outcome:
-        from pipeline.corpus import audit, partitions
-        from pipeline.corpus.filtering import filter_sentences
+        from pipeline.corpus.stages import audit, partitions
+        from pipeline.corpus.stages.filtered_sentences import filter_sentences
         from warehouse.secret import pseudonym_key
 
         stories, posts = job.raw.stories(), job.raw.posts()
@@ -117,7 +117,7 @@ class NormalizedTokens(CorpusStep):
         return job.spec(_settings(job, "min_tokens"))
 
     def build(self, job: Job, folder: Path) -> Outcome:
-        from pipeline.corpus.normalizing import normalize_tokens
+        from pipeline.corpus.stages.normalized_tokens import normalize_tokens
 
         filtered = job.input("filtered_sentences")
         with job.pool(threads=True) as pool:
@@ -145,8 +145,8 @@ class Splits(CorpusStep):
     def build(self, job: Job, folder: Path) -> Outcome:
         import polars as pl
 
-        from pipeline.corpus.copies import find_copies
-        from pipeline.corpus.release import SPLITS_FILE
+        from pipeline.corpus.stages.copies import find_copies
+        from pipeline.corpus.stages.release import SPLITS_FILE
 
         normalized = job.input("normalized_tokens")
         assigned = self._assign(job)
@@ -197,8 +197,8 @@ class Corpus(CorpusStep):
         return job.spec({name: value for settings in upstream for name, value in settings.items()})
 
     def build(self, job: Job, folder: Path) -> Outcome:
-        from pipeline.corpus import audit
-        from pipeline.corpus.release import Sources, write_release
+        from pipeline.corpus.stages import audit
+        from pipeline.corpus.stages.release import Sources, write_release
         from warehouse.card import describe
 
         filtered = job.input("filtered_sentences")

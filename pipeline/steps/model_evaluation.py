@@ -38,11 +38,11 @@ class EvaluationStep(Step):
 
     def build(self, job: Job, folder: Path) -> Outcome:
         from modeling.lm import load
+        from modeling.lm.data.texts import Texts
         from modeling.lm.devices import reserved
-        from modeling.lm.evaluation import Comparison, Evaluation
-        from modeling.lm.examples import example_generations
-        from modeling.lm.matcher import Matcher
-        from modeling.lm.texts import Texts
+        from modeling.lm.evaluation.examples import example_generations
+        from modeling.lm.evaluation.perplexity import Comparison, Evaluation
+        from modeling.lm.matching.matcher import Matcher
 
         current = {model: current_model(job, model) for model in MODELS}
         groups = {

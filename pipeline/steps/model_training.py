@@ -94,9 +94,9 @@ def train_into(
 ) -> Outcome:
     """Train the model that `spec` describes. Its checkpoint outlives an interrupted run."""
     from modeling.lm.card import model_card
-    from modeling.lm.texts import Texts
-    from modeling.lm.training import Run, train
-    from modeling.lm.vocabulary import WordVectors
+    from modeling.lm.data.texts import Texts
+    from modeling.lm.data.vocabulary import WordVectors
+    from modeling.lm.training.trainer import Run, train
 
     release, vectors = job.input("corpus"), job.input("word_vectors")
     checkpoint = job.home.work / spec.kind / f"{spec.version}.safetensors"

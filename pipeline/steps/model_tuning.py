@@ -6,8 +6,8 @@ from contextlib import nullcontext
 from typing import Any
 
 from modeling.lm.recipes import MODELS, Recipe
-from modeling.lm.training import Run
-from modeling.lm.tuning import Found, Search, tune
+from modeling.lm.training.trainer import Run
+from modeling.lm.training.tuning import Found, Search, tune
 from pipeline.settings import Settings
 from pipeline.steps.base import Job
 from pipeline.steps.graph import STEPS

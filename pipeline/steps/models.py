@@ -33,10 +33,10 @@ class MatcherStep(Step):
         return job.spec({"epochs": epochs, "seed": settings.seed, "minutes": settings.minutes})
 
     def build(self, job: Job, folder: Path) -> Outcome:
-        from modeling.lm.matcher import train_matcher
-        from modeling.lm.texts import Texts
-        from modeling.lm.training import Run
-        from modeling.lm.vocabulary import WordVectors
+        from modeling.lm.data.texts import Texts
+        from modeling.lm.data.vocabulary import WordVectors
+        from modeling.lm.matching.matcher import train_matcher
+        from modeling.lm.training.trainer import Run
 
         settings = job.settings.train
         matcher = train_matcher(
@@ -69,9 +69,9 @@ class SurprisalStep(Step):
 
     def build(self, job: Job, folder: Path) -> Outcome:
         from modeling.lm import load
+        from modeling.lm.data.texts import Texts
         from modeling.lm.devices import reserved
         from modeling.lm.surprisal import write_surprisal
-        from modeling.lm.texts import Texts
 
         with reserved(job.settings.train.device) as device:
             model = load(current_model(job, "action-lms").path, device)

@@ -27,7 +27,7 @@ class Report(Step):
         return job.spec({"sample": _is_sample(job)})
 
     def build(self, job: Job, folder: Path) -> Outcome:
-        from pipeline.report.page import Sources, render
+        from pipeline.web.page import Sources, render
 
         found = {name: job.find(name) for name in self.wants}
         corpus, evaluation, scores = found.values()

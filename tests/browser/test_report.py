@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from pipeline.importers import import_files
 from tests.browser.pages import open_offline, sticks_out
 from tests.homes import games
-from tests.pipeline.report.building import build_report
+from tests.pipeline.web.building import build_report
 
 MARKUP = "</bdi><img src=x onerror=alert(1)><b>&amp; {{ 7 * 7 }} **bold**</b>"
 

@@ -13,7 +13,7 @@ import pytest
 from distributed import Client
 
 from pipeline import workers
-from pipeline.corpus import partitions
+from pipeline.corpus.stages import partitions
 from pipeline.settings import PipelineSettings
 from tests.conftest import Rpg
 from tests.homes import QUICK_TRAINING, add_games

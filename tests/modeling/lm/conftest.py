@@ -2,7 +2,7 @@ from functools import cache
 
 import pytest
 
-from modeling.lm.texts import Texts
+from modeling.lm.data.texts import Texts
 from tests.modeling.lm.corpus import tiny, trained, write_release
 
 

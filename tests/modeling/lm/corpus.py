@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from modeling.lm.data.texts import Texts
+from modeling.lm.data.vocabulary import WordVectors
 from modeling.lm.recipes import MODELS, best_recipe, paper_recipe
-from modeling.lm.texts import Texts
-from modeling.lm.training import Run, train
-from modeling.lm.vocabulary import WordVectors
+from modeling.lm.training.trainer import Run, train
 
 TRADES = {
     "hunter": ["bow", "deer", "forest"],

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 import torch
 
-from modeling.lm.documents import pretraining_documents, training_documents
-from modeling.lm.network import Prediction
-from modeling.lm.ngrams import kneser_ney_log_probs
+from modeling.lm.data.documents import pretraining_documents, training_documents
+from modeling.lm.data.texts import EOS, Passage, first_words
+from modeling.lm.data.vocabulary import BOS, UNK, Vocabulary
+from modeling.lm.evaluation.ngrams import kneser_ney_log_probs
+from modeling.lm.networks.base import Prediction
+from modeling.lm.networks.softmax import SampledSoftmax, exact_log_probs
 from modeling.lm.recipes import MODELS
-from modeling.lm.softmax import SampledSoftmax, exact_log_probs
-from modeling.lm.texts import EOS, Passage, first_words
-from modeling.lm.vocabulary import BOS, UNK, Vocabulary
 from tests.modeling.lm.corpus import tiny
 
 RECIPES = ["best", "paper"]

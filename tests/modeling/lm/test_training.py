@@ -8,11 +8,11 @@ import pytest
 import torch
 
 from modeling.lm import load
+from modeling.lm.data.texts import Texts
+from modeling.lm.data.vocabulary import WordVectors
 from modeling.lm.devices import choose_device, first_free
 from modeling.lm.recipes import MODELS
-from modeling.lm.texts import Texts
-from modeling.lm.training import DivergedError, Run, Trainer
-from modeling.lm.vocabulary import WordVectors
+from modeling.lm.training.trainer import DivergedError, Run, Trainer
 from tests.modeling.lm.corpus import tiny, trained, write_release
 from warehouse.errors import InputError, RpgError
 

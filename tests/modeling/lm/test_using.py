@@ -7,17 +7,17 @@ import numpy as np
 import polars as pl
 import pytest
 
-from modeling.lm.casts import Cast, casts_of
-from modeling.lm.evaluation import Comparison, Evaluation, side_gain
+from modeling.lm.data.texts import Lexicon, Passage, Texts
+from modeling.lm.data.vocabulary import WordVectors
+from modeling.lm.evaluation.perplexity import Comparison, Evaluation, side_gain
 from modeling.lm.generation import split_words
-from modeling.lm.matcher import Matcher, train_matcher
-from modeling.lm.matching import Matching, hits
+from modeling.lm.matching.casts import Cast, casts_of
+from modeling.lm.matching.matcher import Matcher, train_matcher
+from modeling.lm.matching.pairing import Matching, hits
 from modeling.lm.recipes import MODELS
 from modeling.lm.surprisal import write_surprisal
-from modeling.lm.texts import Lexicon, Passage, Texts
-from modeling.lm.training import Run
-from modeling.lm.tuning import Search, tune
-from modeling.lm.vocabulary import WordVectors
+from modeling.lm.training.trainer import Run
+from modeling.lm.training.tuning import Search, tune
 from tests.modeling.lm.corpus import TRADES, tiny
 from warehouse.errors import InputError
 

@@ -4,8 +4,9 @@ import polars as pl
 import pytest
 
 from benchmarks.corpus.building import build_release, import_posts, table
-from pipeline.corpus import audit, filtering, partitions
 from pipeline.corpus.normalize import normalize
+from pipeline.corpus.stages import audit, partitions
+from pipeline.corpus.stages import filtered_sentences as filtering
 from rpg_crawler.sample.games import sample_games, sample_posts
 from tests.pipeline.corpus.games import frame, game, release_of, sheet
 from warehouse.artifacts import ChecksFailedError, Store

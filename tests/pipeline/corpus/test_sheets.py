@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pipeline.corpus.cast import find_cast
+from pipeline.corpus.characters.sheets.in_post import Post
+from pipeline.corpus.characters.sheets.in_story import find_cast
 from pipeline.corpus.rules import Reason
-from pipeline.corpus.sheets import Post
 
 REST = "\nAge: 24\nGender: Female\nPersonality: She is quiet and keeps her own counsel."
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import dagster as dg
 import pytest
 
-from pipeline.corpus import audit
+from pipeline.corpus.stages import audit
 from pipeline.defs import automation, defs
 from pipeline.defs.instance import open_instance
 from pipeline.defs.resources import run_lock

@@ -1,0 +1,1 @@
+"""Measuring trained models beside their baselines."""

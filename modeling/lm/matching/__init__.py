@@ -1,0 +1,1 @@
+"""Telling which sheet goes with which actions."""

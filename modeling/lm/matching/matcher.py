@@ -1,0 +1,176 @@
+"""The matcher: trained to pick each character's sheet from those of its story, and the reverse."""
+
+import json
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from hashlib import shake_128
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from safetensors.torch import load_file, save
+from torch import Tensor
+
+from modeling.lm.data.texts import EOS, NO_WORDS, Codes, Lexicon, Texts
+from modeling.lm.data.vocabulary import WordVectors, positions_in
+from modeling.lm.devices import choose_device, mixed_precision, reserved, threads_for
+from modeling.lm.matching.casts import Cast, casts_of, unfiltered_casts
+from modeling.lm.matching.network import MatcherNetwork
+from modeling.lm.networks.base import Noise, draw_weights, principal_parts
+from modeling.lm.training.optimiser import Optimiser
+from modeling.lm.training.trainer import REPORT_SECONDS, DivergedError, Run
+from warehouse.artifacts import require_known_format
+
+FORMAT_VERSION = 1
+WIDTH = 128
+MAX_STEPS = 10_000
+TRAINING_CAST = 12
+STORIES_AN_UPDATE = 2
+UNFILTERED_SHARE = 0.6
+DROPOUT = 0.2
+RATE = 0.002
+DECAY = 0.05
+
+Scores = NDArray[np.float64]
+
+
+@dataclass
+class Matcher:
+    words: list[str]
+    vectors: Tensor  # a row for each word, and a rarity in the last column
+    training: dict[str, Any] = field(default_factory=dict)
+    network: MatcherNetwork = field(default_factory=lambda: MatcherNetwork(WIDTH))
+
+    def table(self, lexicon: Lexicon) -> Tensor:
+        """A row for each code and a blank one. A word never met still matches itself."""
+        rows = positions_in(self.words, lexicon, -1)
+        table = torch.nn.functional.pad(self.vectors[rows].float(), (0, 0, 0, 1))
+        words = list(lexicon.codes)
+        unknown = np.flatnonzero(rows < 0)
+        table[unknown, :-1] = _own_vectors([words[code] for code in unknown])
+        table[unknown, -1] = float(self.vectors[:, -1].max())
+        return table.to(self.network.window.weight.device)
+
+    @torch.no_grad()
+    def scores(self, casts: list[Cast], lexicon: Lexicon) -> list[Scores]:
+        """For each cast, [actions, sheets]."""
+        table = self.table(lexicon)
+
+        def rows(cast: Cast) -> Iterator[Tensor]:
+            for start in range(0, len(cast.actions), TRAINING_CAST):
+                yield self.network(table, cast.actions[start : start + TRAINING_CAST], cast.sheets)
+
+        return [torch.cat(list(rows(cast))).cpu().double().numpy() for cast in casts]
+
+    def save(self, folder: Path) -> None:
+        weights = {name: weight.cpu() for name, weight in self.network.state_dict().items()}
+        (folder / "matcher.safetensors").write_bytes(save(weights | {"vectors": self.vectors}))
+        notes = {"format_version": FORMAT_VERSION, "training": self.training, "words": self.words}
+        (folder / "matcher.json").write_text(json.dumps(notes), encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: Path, device: str = "cpu") -> "Matcher":
+        notes = json.loads((folder / "matcher.json").read_bytes())
+        require_known_format(notes["format_version"], FORMAT_VERSION, folder)
+        weights = load_file(folder / "matcher.safetensors")
+        matcher = cls(notes["words"], weights.pop("vectors"), notes["training"])
+        matcher.network.load_state_dict(weights)
+        matcher.network.to(choose_device(device))
+        return matcher
+
+
+def train_matcher(texts: Texts, vectors: WordVectors, epochs: int, run: Run) -> Matcher:
+    """Train on the training stories, one story a step. With none to learn from, it is silent."""
+    filtered = casts_of(texts, "train")
+    unfiltered = unfiltered_casts(texts) or filtered
+    matcher = _untrained(texts, vectors, run.seed)
+    steps, random = min(epochs * len(filtered), MAX_STEPS), np.random.default_rng(run.seed)
+    with reserved(run.device) as name, threads_for(WIDTH if steps > 1000 else 0):
+        device = torch.device(name)
+        network = matcher.network.to(device)
+        table = matcher.table(texts.lexicon)
+        optimiser = Optimiser(network, RATE, decay=DECAY, clip=1.0)
+        noise = Noise(torch.Generator(device).manual_seed(run.seed), DROPOUT)
+        started = reported = time.monotonic()
+        step, done = 0, float(not steps)
+        while done < 1:
+            raw = random.random() < UNFILTERED_SHARE
+            casts = unfiltered if raw else filtered
+            cast = _thinned(casts[random.integers(len(casts))], raw, random)
+            with mixed_precision(device):
+                scores = network(table, cast.actions, cast.sheets, noise).float()
+            right = (scores.log_softmax(0) + scores.log_softmax(1)).diagonal()
+            (-right.sum() / TRAINING_CAST).backward()
+            step += 1
+            if step % STORIES_AN_UPDATE == 0:
+                optimiser.pace.fill_(1 - done)
+                optimiser.update()
+            now = time.monotonic()
+            done = max(step / steps, (now - started) / 60 / run.minutes if run.minutes else 0)
+            if now >= reported + REPORT_SECONDS:
+                reported = now
+                run.report(f"step {step:,} of {steps:,}")
+    if not all(weight.isfinite().all() for weight in network.parameters()):
+        raise DivergedError("The matcher's training diverged. Try another seed.")
+    matcher.training = {
+        "seed": run.seed,
+        "device": device.type,
+        "steps": step,
+        "planned_steps": steps,
+        "seconds": round(time.monotonic() - started, 1),
+    }
+    return matcher
+
+
+def _untrained(texts: Texts, vectors: WordVectors, seed: int) -> Matcher:
+    """Word vectors stay fixed, so a word that training never met is as good as any."""
+    training = [p.codes for text in texts.unfiltered.values() for p in text]
+    counts = dict(
+        zip(texts.lexicon.codes, np.bincount(np.concatenate([NO_WORDS, *training])), strict=False)
+    )
+    pretrained = set(vectors.words)
+    others = [word for word, count in counts.items() if count >= 5 and word not in pretrained]
+    words = [*vectors.words, *others]
+    rows = torch.zeros(len(words), WIDTH + 1)
+    if vectors.words:
+        found = principal_parts(vectors.matrix, WIDTH)
+        rows[: len(found), : found.shape[1]] = found
+    rows[len(vectors.words) :, :-1] = _own_vectors(others)
+    seen = np.array([counts.get(word, 0) for word in words]) + 5
+    rows[:, -1] = torch.from_numpy(np.log((sum(counts.values()) + 5) / seen) / 5 - 1.5)
+    matcher = Matcher(words, rows.half())
+    draw_weights(matcher.network, torch.Generator().manual_seed(seed))
+    with torch.no_grad():
+        matcher.network.parts.weight.mul_(0.3)
+        matcher.network.sheet_gist.weight.zero_()
+        matcher.network.verdict.get_parameter("2.weight").zero_()
+    return matcher
+
+
+def _own_vectors(words: list[str]) -> Tensor:
+    """Unit vectors that depend on the spelling alone, and are all but orthogonal."""
+    hashes = b"".join(shake_128(word.encode(errors="replace")).digest(WIDTH // 8) for word in words)
+    bits = np.unpackbits(np.frombuffer(hashes, np.uint8)).reshape(len(words), WIDTH)
+    return (2 * torch.from_numpy(bits).float() - 1) / math.sqrt(WIDTH)
+
+
+def _thinned(cast: Cast, unfiltered: bool, random: np.random.Generator) -> Cast:
+    """Some of the characters with some of their sentences, so that no two steps are alike."""
+
+    def thin(text: Codes, kept: float) -> Codes:
+        sentence = np.cumsum(np.roll(text == EOS, 1)) - 1
+        chosen = random.random(sentence[-1] + 1) < kept
+        chosen[random.integers(len(chosen))] |= not chosen.any()
+        return np.compress(chosen[sentence], text)
+
+    members = random.permutation(len(cast.sheets))[:TRAINING_CAST]
+    # Of unfiltered actions, about as much as the filter would leave.
+    share, least = (0.2, 60) if unfiltered else (0.85, 0)
+    return Cast(
+        [thin(cast.actions[m], max(share, least / len(cast.actions[m]))) for m in members],
+        [thin(cast.sheets[m], 0.9) for m in members],
+    )

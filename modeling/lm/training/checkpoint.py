@@ -1,0 +1,45 @@
+"""An unfinished run on disk, in one safetensors file."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from torch import Tensor
+
+from modeling.lm.training.schedule import Progress
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """`tensors` and `generator` are the run's own: they are read from and restored in place."""
+
+    path: Path
+    identity: str
+    tensors: Sequence[Tensor]
+    generator: torch.Generator
+
+    def save(self, progress: Progress) -> None:
+        stored = {str(number): tensor.cpu() for number, tensor in enumerate(self.tensors)}
+        notes = {"progress": json.dumps(asdict(progress)), "identity": self.identity}
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        aside = self.path.with_suffix(".partial")
+        save_file(stored | {"generator": self.generator.get_state()}, aside, notes)
+        aside.replace(self.path)
+
+    def restore(self) -> Progress | None:
+        """None, and nothing changed, if the file is missing, damaged or another run's."""
+        try:
+            with safe_open(self.path, "pt") as file:
+                notes = file.metadata()
+                if notes["identity"] != self.identity:
+                    return None
+                for number, tensor in enumerate(self.tensors):
+                    tensor.copy_(file.get_tensor(str(number)))
+                self.generator.set_state(file.get_tensor("generator"))
+        except (FileNotFoundError, SafetensorError):
+            return None
+        return Progress(**json.loads(notes["progress"]))

@@ -1,0 +1,54 @@
+"""How large and how many a run's steps are, and where it stands among them."""
+
+import math
+from dataclasses import dataclass, field
+
+from modeling.lm.data.batches import Stream
+from modeling.lm.recipes import Recipe
+
+MIN_LANES = 4
+STEPS_PER_EPOCH = 300
+CPU_TOKENS_A_MINUTE = 1_000_000
+RISE_SHARE, RISE_STEPS, FALL_SHARE = 0.03, 30, 0.8
+
+
+@dataclass
+class Progress:
+    """Where a run stands; with the updater's tensors, all that resuming needs."""
+
+    steps: int
+    step: int = 0
+    pretraining_steps: int | None = None  # known once pretraining has ended
+    seconds: float = 0
+    tokens: int = 0
+    stale: int = 0
+    best_step: int = 0
+    best_perplexity: float = math.inf
+    curve: list[dict[str, float]] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        left = self.seconds / self.step * (self.steps - self.step)
+        dev = f", dev perplexity {self.best_perplexity:.1f}" if self.curve else ""
+        return f"step {self.step:,} of {self.steps:,}, about {left / 60:.1f} minutes left{dev}"
+
+    @property
+    def annealed_pace(self) -> float:
+        """The share of the peak learning rate: a short rise, a plateau and a fall to zero."""
+        rise = (self.step + 1) / min(RISE_SHARE * self.steps, RISE_STEPS)
+        return min(1.0, rise, (self.steps - self.step) / (FALL_SHARE * self.steps))
+
+
+def lanes_for(recipe: Recipe, stream: Stream, minutes: float | None) -> int:
+    """Fewer rows for little text or a short run, which gain most from many small steps.
+
+    A power of two, so that a model and its control nearly always get the same batch.
+    """
+    if recipe.patience:
+        wanted = stream.tokens / recipe.window / STEPS_PER_EPOCH
+    else:
+        # Unfiltered text is about four times the filtered.
+        tokens = stream.tokens * (recipe.epochs + 4 * recipe.pretraining_epochs)
+        if minutes and stream.device.type == "cpu":
+            tokens = min(tokens, minutes * CPU_TOKENS_A_MINUTE)
+        wanted = math.sqrt(tokens) / 50
+    return int(min(recipe.lanes, max(MIN_LANES, 2 ** round(math.log2(wanted)))))

@@ -1,0 +1,261 @@
+"""The training loop: pretraining, training, early stopping or annealing, and checkpoints."""
+
+import math
+import platform
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from modeling.lm.data.batches import Stream
+from modeling.lm.data.documents import Document, pretraining_documents, training_documents
+from modeling.lm.data.texts import Texts, first_words
+from modeling.lm.data.vocabulary import Vocabulary, WordVectors
+from modeling.lm.devices import choose_device, reserved, threads_for
+from modeling.lm.model import LanguageModel, perplexity
+from modeling.lm.networks.base import centred
+from modeling.lm.recipes import SCORED_WORDS, Recipe, Task
+from modeling.lm.training.checkpoint import Checkpoint
+from modeling.lm.training.schedule import Progress, lanes_for
+from modeling.lm.training.updates import Updater
+from warehouse.errors import RpgError
+
+CURVE_POINTS = 10
+CLOCK_STEPS = 10
+REPORT_SECONDS = 15
+
+
+class DivergedError(RpgError):
+    """The loss is no longer finite, or far worse than guessing."""
+
+
+def _silent(message: str) -> None:
+    """Unlike a lambda, this can be sent to another process."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """How one training is carried out, apart from its recipe."""
+
+    seed: int = 0
+    device: str = "auto"
+    minutes: float | None = None
+    checkpoint: Path | None = None
+    checkpoint_seconds: float = 20
+    report: Callable[[str], None] = _silent
+
+
+class Trainer:
+    def __init__(
+        self, task: Task, recipe: Recipe, texts: Texts, vectors: WordVectors, run: Run
+    ) -> None:
+        self.recipe, self.run = recipe, run
+        self.model = model = _untrained(task, recipe, texts, vectors, run)
+        self._main = model.stream(
+            training_documents(task, recipe, texts), texts.lexicon, recipe.window
+        )
+        self.lanes = lanes_for(recipe, self._main, run.minutes)
+        self._main_steps = math.ceil(recipe.epochs * self._main.steps(self.lanes))
+        self._early, early_steps = self._pretraining(texts)
+        self.planned_steps = self._main_steps + early_steps
+        self.progress = Progress(self.planned_steps)
+        dev = texts.split(task.text, "dev")
+        self._dev = model.scorer(dev, texts.sides(task.text), texts.lexicon)
+        unigram = model.vocabulary.unigram_log_probs()[model.vocabulary.ids(texts.lexicon)]
+        self.unigram_perplexity = perplexity(
+            [unigram[first_words(passage.codes, SCORED_WORDS[task.text])] for passage in dev]
+        )
+        self.updater = Updater(model, self.lanes, run.seed)
+        self._best = [weight.detach().clone() for weight in model.network.parameters()]
+        self._epoch: tuple[Stream, int, torch.Tensor] | None = None
+        self._checkpoint = None
+        if run.checkpoint:
+            identity = repr(
+                (task, recipe, run.seed, model.device.type, self.lanes, self._main.tokens)
+            )
+            tensors = [*self.updater.tensors, *self._best]
+            self._checkpoint = Checkpoint(run.checkpoint, identity, tensors, self.updater.generator)
+            if restored := self._checkpoint.restore():
+                self.progress = restored
+                run.report(f"resuming at step {restored.step:,}")
+        self._origin = time.monotonic() - self.progress.seconds
+        self._saved_at = self.progress.seconds
+        self._timed_from: tuple[int, float] | None = None
+
+    @property
+    def finished(self) -> bool:
+        progress = self.progress
+        return progress.step >= progress.steps or 0 < self.recipe.patience <= progress.stale
+
+    def advance(self) -> None:
+        """Make one update, and whatever evaluation or checkpoint is then due."""
+        progress, recipe = self.progress, self.recipe
+        if progress.pretraining_steps is None and (
+            progress.steps - progress.step <= self._main_steps
+        ):
+            progress.pretraining_steps = progress.step
+        early = self._early if progress.pretraining_steps is None else None
+        stream = early or self._main
+        epoch, row = divmod(
+            progress.step - (progress.pretraining_steps or 0), stream.steps(self.lanes)
+        )
+        if not self._epoch or self._epoch[:2] != (stream, epoch):
+            self._epoch = stream, epoch, stream.shuffled(self.lanes, [self.run.seed, epoch])
+        if row == 0:
+            self.updater.forget()
+        if recipe.patience:
+            dropout, pace = recipe.dropout, 1.0
+        else:  # dropout only slows down a first reading
+            rereading = not early and progress.step >= stream.steps(self.lanes)
+            dropout, pace = recipe.dropout if rereading else 0, progress.annealed_pace
+        self.updater.update(stream, self._epoch[2][row], dropout, pace)
+        progress.step += 1
+        progress.seconds = time.monotonic() - self._origin
+        if self.run.minutes:
+            self._fit_to_time(self.run.minutes * 60)
+        if self._evaluation_is_due(epoch_ended=row + 1 == stream.steps(self.lanes)):
+            self.evaluate()
+        if self._checkpoint and progress.seconds >= self._saved_at + self.run.checkpoint_seconds:
+            self._checkpoint.save(progress)
+            self._saved_at = progress.seconds
+
+    def evaluate(self) -> None:
+        progress = self.progress
+        loss, tokens = self.updater.totals.tolist()
+        self.updater.totals.zero_()
+        dev = perplexity(self._dev.log_probs())
+        if not math.isfinite(loss) or not dev < 10 * len(self.model.vocabulary):
+            if self.run.checkpoint:
+                self.run.checkpoint.unlink(missing_ok=True)
+            raise DivergedError(
+                f"Training diverged by step {progress.step} (dev perplexity {dev:.3g}). "
+                "Lower the learning rate, or try another seed."
+            )
+        progress.tokens += round(tokens)
+        progress.seconds = time.monotonic() - self._origin
+        progress.curve.append(
+            {
+                "step": progress.step,
+                "tokens": progress.tokens,
+                "seconds": round(progress.seconds, 2),
+                "train_loss": loss / max(tokens, 1),
+                "dev_perplexity": dev,
+            }
+        )
+        progress.stale += 1
+        if dev < progress.best_perplexity:
+            progress.stale, progress.best_step, progress.best_perplexity = 0, progress.step, dev
+            _copy(list(self.model.network.parameters()), into=self._best)
+
+    def result(self) -> LanguageModel:
+        """The model with the weights that did best on dev, and the record of its training."""
+        progress = self.progress
+        _copy(self._best, into=list(self.model.network.parameters()))
+        device = self.model.device
+        self.model.training = {
+            "seed": self.run.seed,
+            "device": torch.cuda.get_device_name(device) if device.type == "cuda" else device.type,
+            "parameters": sum(weight.numel() for weight in self._best),
+            "lanes": self.lanes,
+            "planned_steps": self.planned_steps,
+            "steps": progress.step,
+            "pretraining_steps": progress.pretraining_steps or 0,
+            "kept_step": progress.best_step,
+            "cut_short": progress.steps < self.planned_steps,
+            "tokens": progress.tokens,
+            "seconds": round(progress.seconds, 1),
+            "dev_perplexity": progress.best_perplexity,
+            "unigram_dev_perplexity": self.unigram_perplexity,
+            "libraries": {
+                "python": platform.python_version(),
+                **{name: version(name) for name in ("torch", "numpy", "pyarrow", "safetensors")},
+            },
+            "curve": progress.curve,
+        }
+        return self.model
+
+    def _pretraining(self, texts: Texts) -> tuple[Stream | None, int]:
+        recipe = self.recipe
+        room = recipe.steps - self._main_steps
+        if not recipe.pretraining_epochs or room <= 0:
+            return None, 0
+        documents = pretraining_documents(self.model.task, texts)
+        documents = _sample(documents, room * self.lanes * recipe.window, self.run.seed)
+        stream = self.model.stream(documents, texts.lexicon, recipe.window)
+        return stream, min(room, math.ceil(recipe.pretraining_epochs * stream.steps(self.lanes)))
+
+    def _fit_to_time(self, seconds: float) -> None:
+        """Shorten the plan to what the time allows, so that a cut run still anneals."""
+        progress = self.progress
+        if progress.seconds >= seconds:
+            progress.steps = progress.step
+        elif progress.step % CLOCK_STEPS == 0:
+            self.updater.totals.tolist()  # the clock must not run ahead of a GPU
+            now = time.monotonic() - self._origin
+            if self._timed_from is None:  # the first steps are slow, and would mislead
+                self._timed_from = progress.step, now
+                return
+            rate = (progress.step - self._timed_from[0]) / (now - self._timed_from[1])
+            left = max(0, int(0.98 * (seconds - now) * rate))
+            progress.steps = min(self.planned_steps, progress.step + left)
+            if progress.pretraining_steps is not None:
+                progress.steps = min(progress.steps, progress.pretraining_steps + self._main_steps)
+
+    def _evaluation_is_due(self, *, epoch_ended: bool) -> bool:
+        progress = self.progress
+        if progress.step >= progress.steps or self.recipe.patience:
+            return epoch_ended or progress.step >= progress.steps
+        last = progress.curve[-1]["step"] if progress.curve else 0
+        # Often enough to draw a curve, and never so often that scoring slows training.
+        cheap = 10 * self._dev.stream.tokens / (self.lanes * self.recipe.window)
+        return progress.step - last >= max(progress.steps / CURVE_POINTS, cheap)
+
+
+def train(
+    task: Task, recipe: Recipe, texts: Texts, vectors: WordVectors, run: Run
+) -> LanguageModel:
+    """Train one model, resuming from `run.checkpoint` if it is there."""
+    with reserved(run.device) as device, threads_for(recipe.hidden + recipe.features):
+        trainer = Trainer(task, recipe, texts, vectors, replace(run, device=device))
+        reported = time.monotonic()
+        while not trainer.finished:
+            trainer.advance()
+            if time.monotonic() >= reported + REPORT_SECONDS:
+                reported = time.monotonic()
+                run.report(str(trainer.progress))
+        return trainer.result()
+
+
+def _untrained(
+    task: Task, recipe: Recipe, texts: Texts, vectors: WordVectors, run: Run
+) -> LanguageModel:
+    device = choose_device(run.device)
+    side_vectors = None
+    if task.conditioned and (recipe.features or recipe.gist):
+        side_vectors = vectors.content_words()
+        if recipe.gist and side_vectors.words:
+            side_vectors.matrix[:] = centred(side_vectors.matrix).numpy()
+        # Rounded as the model's folder will keep them.
+        side_vectors.matrix[:] = side_vectors.matrix.astype(np.float16)
+    model = LanguageModel(task, recipe, Vocabulary.of(texts, task.text), side_vectors)
+    model.network.initialise(model.vocabulary, vectors, torch.Generator().manual_seed(run.seed))
+    model.network.to(device)
+    return model
+
+
+def _sample(documents: list[Document], tokens: int, seed: int) -> list[Document]:
+    """At random, no more documents than training will have the steps to read."""
+    order = np.random.default_rng(seed).permutation(len(documents))
+    sizes = np.cumsum([sum(len(turn.codes) for turn in documents[d]) for d in order])
+    return [documents[d] for d in order[: np.searchsorted(sizes, tokens) + 1]]
+
+
+@torch.no_grad()
+def _copy(tensors: list[Any], *, into: list[Any]) -> None:
+    for source, target in zip(tensors, into, strict=True):
+        target.copy_(source)

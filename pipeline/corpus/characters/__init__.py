@@ -1,0 +1,1 @@
+"""Who is in a story: from play, sheets, imports and corrections."""

@@ -1,0 +1,1 @@
+"""Character sheets: finding them, and reading their names and fields."""

@@ -1,0 +1,1 @@
+"""The work of each corpus asset, done a part at a time."""

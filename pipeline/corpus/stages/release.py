@@ -1,0 +1,204 @@
+"""Last step: write the release's tables, one part at a time."""
+
+import shutil
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from pipeline.corpus.reading.batch import NOBODY
+from pipeline.corpus.reading.filters import REASON_TYPE, with_reason
+from pipeline.corpus.reading.normal_form import nest
+from pipeline.corpus.rules import Reason
+from pipeline.corpus.stages import partitions
+from pipeline.corpus.stages.copies import COPIES_FILE, repeats_held_out
+from pipeline.corpus.stages.normalized_tokens import TEXT, load_normal_form
+from pipeline.privacy import count_leaks
+from warehouse.schemas import TABLES, write_table
+from warehouse.text.tokens import integers
+
+SPLITS_FILE = "splits.parquet"
+# The first stage writes these as they are released, and leaves out one with no rows.
+FINISHED_TABLES = ("posts", "segments", "fields")
+
+
+@dataclass(frozen=True)
+class Sources:
+    """The folders of the three steps before the release."""
+
+    filtered: Path
+    normalized: Path
+    splits: Path
+
+
+@dataclass(frozen=True)
+class Written:
+    stories: pl.DataFrame  # for each story: its split, and how much it holds
+    leaks: int
+
+
+def _because(reason: Reason) -> pl.Expr:
+    return pl.lit(str(reason), REASON_TYPE)
+
+
+def _dropped(stories: pl.DataFrame, places: pl.DataFrame, sentences: pl.DataFrame) -> pl.DataFrame:
+    reason = pl.col("reason")
+    by_post = sentences.group_by("row").agg(
+        kept=reason.is_null().any(),
+        copied=(reason == Reason.HELD_OUT_COPY).any(),
+        short=(reason == Reason.TOO_SHORT).any(),
+    )
+    posts = places.join(by_post, on="row", how="left", maintain_order="left").filter(
+        pl.col("kept").ne_missing(True)
+    )
+    late = (
+        pl.when("copied")
+        .then(_because(Reason.HELD_OUT_COPY))
+        .when("short")
+        .then(_because(Reason.TOO_SHORT))
+    )
+    posts = posts.select(
+        "story_id",
+        "post_id",
+        reason=pl.coalesce(reason, late.otherwise(_because(Reason.NO_SENTENCE_KEPT))),
+    )
+    why = (
+        pl.when(pl.col("posts") == 0)
+        .then(_because(Reason.NO_POSTS))
+        .when(pl.col("characters") == 0)
+        .then(_because(Reason.NO_SHEETS))
+        .otherwise(_because(Reason.NO_ACTIONS))
+    )
+    whole = stories.filter(actions=0).select(
+        "story_id", post_id=pl.lit(None, pl.String), reason=why
+    )
+    return pl.concat([whole, posts]).sort("story_id", maintain_order=True)
+
+
+def _pretraining(
+    normalized: Path, splits: Path, sentences: pl.DataFrame, copies: pl.DataFrame
+) -> pl.DataFrame:
+    """Training sentences in order, with a row for each change of post or character."""
+    copied_post = pl.col("row").is_in(copies["row"].implode())
+    usable = (
+        (pl.col("split") == "train") & pl.col("reason").ne_missing(Reason.QUOTED) & ~copied_post
+    )
+    chosen = sentences.select(usable & (pl.col("length") > 0)).to_series().to_numpy(writable=True)
+    form = load_normal_form(normalized, sentences)
+    chosen &= ~repeats_held_out(form, splits)
+    rows = (
+        sentences.filter(chosen)
+        .group_by(pl.struct(TEXT).rle_id().alias("stretch"), maintain_order=True)
+        .agg(
+            pl.col("story_id", "post_id", "character_id", "tab", "position").first(),
+            pl.col("length").sum(),
+            sentences=pl.len(),
+        )
+    )
+    return rows.with_columns(nest(form.take(chosen).sentences(), integers(rows["sentences"])))
+
+
+def _summarise(
+    stories: pl.DataFrame, places: pl.DataFrame, tables: dict[str, pl.DataFrame]
+) -> pl.DataFrame:
+    told = pl.col("tab") == "ic"
+    words, length = pl.col("words"), pl.col("length").sum()
+    measures = [
+        (places, {"posts": pl.len(), "story_posts": told.sum()}),
+        (tables["characters"], {"characters": pl.len()}),
+        (
+            tables["sentences"],
+            {
+                "story_words": (words * told).sum(),
+                "sheet_words": (words * pl.col("in_sheet")).sum(),
+            },
+        ),
+        (tables["actions"], {"actions": pl.len(), "action_tokens": length}),
+        (tables["descriptions"], {"descriptions": pl.len(), "description_tokens": length}),
+        (tables["pretraining"], {"pretraining_tokens": length}),
+    ]
+    summary = stories.select("story_id", "split")
+    for frame, columns in measures:
+        summary = summary.join(
+            frame.group_by("story_id").agg(**columns),
+            on="story_id",
+            how="left",
+            maintain_order="left",
+        )
+    return summary.with_columns(pl.exclude("story_id", "split").fill_null(0).cast(pl.Int64))
+
+
+def write_part(filtered: Path, sources: Sources, folder: Path) -> Written:
+    normalized = sources.normalized / filtered.name
+    splits = pl.read_parquet(sources.splits / SPLITS_FILE, glob=False)
+
+    def with_split(frame: pl.DataFrame) -> pl.DataFrame:
+        return frame.join(splits, on="story_id", how="left", maintain_order="left")
+
+    stories = with_split(partitions.read(filtered, "stories"))
+    places = with_split(partitions.read(filtered, "places")).with_columns(
+        row=pl.int_range(pl.len())
+    )
+    characters = partitions.read(filtered, "characters")
+    copies = pl.read_parquet(sources.splits / COPIES_FILE, glob=False)
+    copies = copies.filter(pl.col("story_id").is_in(stories["story_id"].implode()))
+    texts = with_split(partitions.read(normalized, "texts")).join(
+        copies, on=TEXT, how="anti", maintain_order="left"
+    )
+
+    sentences = partitions.read(normalized, "sentences")
+    character_ids = characters["character_id"].extend_constant(None, 1)
+    sentences = sentences.hstack(places.drop("reason", "row")[sentences["row"]]).with_columns(
+        character_id=character_ids.gather(
+            np.where(sentences["character"] == NOBODY, characters.height, sentences["character"])
+        )
+    )
+    sentences = sentences.join(
+        copies.select(*TEXT, copied=True), on=TEXT, how="left", maintain_order="left"
+    )
+    sentences = with_reason(sentences, pl.col("copied"), Reason.HELD_OUT_COPY)
+    tables = {
+        "stories": stories,
+        "characters": characters,
+        "descriptions": texts.filter(kind="description"),
+        "actions": texts.filter(kind="action"),
+        "pretraining": _pretraining(normalized, sources.splits, sentences, copies),
+        "sentences": sentences,
+        "copies": copies,
+    }
+    summary = _summarise(stories, places, tables)
+    tables["dropped"] = _dropped(summary, places, sentences)
+
+    for name, frame in tables.items():
+        if frame.height:
+            write_table(
+                name,
+                frame.with_columns(pl.col(pl.Enum).cast(pl.String)),
+                _path(folder, name, filtered.name),
+            )
+    for name in FINISHED_TABLES:
+        finished = filtered / f"{name}.parquet"
+        if finished.exists():
+            _path(folder, name, filtered.name).parent.mkdir(exist_ok=True)
+            shutil.copyfile(finished, _path(folder, name, filtered.name))
+    return Written(summary, count_leaks(stories) + count_leaks(characters))
+
+
+def _path(folder: Path, table: str, part: str) -> Path:
+    return folder / f"{table}.parquet" / f"{part}.parquet"
+
+
+def write_release(sources: Sources, folder: Path, *, pool: Executor) -> Written:
+    task = partial(write_part, sources=sources, folder=folder)
+    parts = partitions.run_parts(pool, task, partitions.parts_in(sources.filtered), "Writing")
+    for name, table in TABLES.items():
+        if not (folder / f"{name}.parquet").exists():
+            write_table(
+                name,
+                pl.DataFrame(table.schema.empty_table()),
+                _path(folder, name, partitions.part_name(0)),
+            )
+    return Written(pl.concat(part.stories for part in parts), sum(part.leaks for part in parts))
