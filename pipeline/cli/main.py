@@ -6,7 +6,20 @@ from typing import Any
 
 import click
 
-from pipeline.cli import building, corpus, crawl, data, demo, interest, models, status, ui
+from pipeline.cli import (
+    building,
+    corpus,
+    crawl,
+    demo,
+    export,
+    forget,
+    importing,
+    interest,
+    models,
+    releases,
+    status,
+    ui,
+)
 from pipeline.cli.base import home_option, json_option
 from warehouse.errors import RpgError
 
@@ -47,6 +60,19 @@ def main(home: str | None, as_json: bool) -> None:
     gc.set_threshold(50_000)
 
 
-for _module in (demo, crawl, building, corpus, models, interest, data, status, ui):
+for _module in (
+    demo,
+    crawl,
+    building,
+    corpus,
+    models,
+    interest,
+    importing,
+    export,
+    releases,
+    forget,
+    status,
+    ui,
+):
     for _command in _module.COMMANDS:
         main.add_command(_command)
