@@ -13,8 +13,8 @@ from rpg_crawler.store import tables
 from rpg_crawler.store.archive import Capture
 from rpg_crawler.store.state import ONE_PAGE, reading, state_file
 from warehouse import raw
-from warehouse.forgotten import ForgetList, plain_name
 from warehouse.home import Home
+from warehouse.members.forgotten import ForgetList, plain_name
 
 
 def known_names(home: Home, name: str) -> set[str]:

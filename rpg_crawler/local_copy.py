@@ -19,8 +19,8 @@ from rpg_crawler.store import tables
 from rpg_crawler.store.archive import Archive, Capture
 from rpg_crawler.store.state import EDITED, ONE_PAGE, State
 from warehouse.errors import RpgError
-from warehouse.forgotten import ForgetList
 from warehouse.home import Home
+from warehouse.members.forgotten import ForgetList
 
 Clock = Callable[[], float]
 STORAGE_ERRORS = (OSError, sqlite3.OperationalError, DeltaError)

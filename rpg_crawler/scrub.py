@@ -12,9 +12,9 @@ from rpg_crawler.parsing import elements, topic
 from rpg_crawler.parsing.body import plain_text, quote_source, source_name
 from rpg_crawler.parsing.elements import MEMBER_LINK, Member, member_of
 from rpg_crawler.store.tables import post_id
-from warehouse.forgotten import ForgetList
-from warehouse.redact import redact
-from warehouse.spans import MENTION
+from warehouse.members.forgotten import ForgetList
+from warehouse.members.redact import redact
+from warehouse.members.spans import MENTION
 
 
 class Scrubber:

@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from warehouse.release import Action, Character, Post, Release, Story, open_release
+    from warehouse.releases.reading import Action, Character, Post, Release, Story, open_release
 
 __all__ = ["Action", "Character", "Post", "Release", "Story", "open_release"]
 
@@ -18,4 +18,4 @@ __all__ = ["Action", "Character", "Post", "Release", "Story", "open_release"]
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module("warehouse.release"), name)
+    return getattr(import_module("warehouse.releases.reading"), name)

@@ -26,10 +26,11 @@ from pipeline.settings import load_settings
 from pipeline.steps.base import Job
 from pipeline.steps.graph import with_upstream
 from rpg_crawler.sample.games import sample_posts
-from warehouse import open_release, raw, versions
+from warehouse import open_release, raw
 from warehouse.artifacts import Store
 from warehouse.exports import export
 from warehouse.home import Home
+from warehouse.releases import versions
 
 
 def build(home: Home, min_tokens: int = 5) -> None:

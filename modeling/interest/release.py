@@ -14,7 +14,7 @@ from tqdm import tqdm
 from modeling.interest.ordering import EventOrder
 from modeling.interest.scoring import Scorer, batches, temporal_ordering
 from modeling.interest.tables import POSTS, STORIES, post_table, story_table, write_described
-from warehouse.layout import table_files
+from warehouse.releases.layout import table_files
 
 STORIES_FILE = "stories.parquet"
 POSTS_FILE = "posts.parquet"

@@ -20,8 +20,8 @@ def export(home: Home, format_name: str, folder: Path, release: str) -> Output:
     """
     from warehouse import exports
     from warehouse.artifacts import Store
-    from warehouse.release import Release
-    from warehouse.versions import find_release
+    from warehouse.releases.reading import Release
+    from warehouse.releases.versions import find_release
 
     chosen = Release(find_release(Store(home), release))
     files = exports.export(chosen, format_name, folder)

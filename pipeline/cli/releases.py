@@ -6,11 +6,11 @@ from typing import Any
 import click
 
 from pipeline.cli.base import Output, command, table
-from warehouse import versions
 from warehouse.artifacts import Artifact, Store
 from warehouse.errors import InputError, RpgError
 from warehouse.home import Home
-from warehouse.layout import RELEASE_KIND
+from warehouse.releases import versions
+from warehouse.releases.layout import RELEASE_KIND
 
 _EXAMPLES = 5
 
@@ -56,8 +56,8 @@ def diff(home: Home, before: str, after: str) -> Output:
 
     Each is `current`, `previous`, the start of a version, or a release's folder.
     """
-    from warehouse.diff import diff_settings, diff_tables
-    from warehouse.release import Release
+    from warehouse.releases.diff import diff_settings, diff_tables
+    from warehouse.releases.reading import Release
 
     store = Store(home)
     old, new = (versions.find_release(store, name) for name in (before, after))

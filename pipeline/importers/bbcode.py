@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from warehouse.spans import Edit, Span, rewrite
+from warehouse.members.spans import Edit, Span, rewrite
 
 _INLINE = "b|i|u|s|color|colour|size|font|url|sub|sup|mark|abbr"
 _BLOCK = "quote|hider|spoiler|center|centre|left|right|justify|indent|h1|h2|h3|list|table|row|code"

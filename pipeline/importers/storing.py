@@ -10,9 +10,9 @@ from pipeline.importers.bbcode import MARKUP_SIGN, to_plain
 from pipeline.importers.cells import refuse
 from warehouse import raw
 from warehouse.errors import InputError
-from warehouse.forgotten import ForgetList, plain_name
 from warehouse.home import Home
-from warehouse.redact import is_theirs, redact, redact_posts, redact_stories
+from warehouse.members.forgotten import ForgetList, plain_name
+from warehouse.members.redact import is_theirs, redact, redact_posts, redact_stories
 
 
 def check_source(home: Home, source: str) -> None:

@@ -5,7 +5,7 @@ No mask spans a line break, so a text keeps its lines.
 
 import polars as pl
 
-from warehouse.spans import MENTION
+from warehouse.members.spans import MENTION
 
 _EDGE = r"(?-u:\b)"
 _DOMAIN_END = r"(?:com|net|org|edu|co\.uk)"

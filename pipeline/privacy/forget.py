@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from warehouse.artifacts import Store
 from warehouse.errors import InputError
-from warehouse.forgotten import ForgetList
 from warehouse.home import Home
+from warehouse.members.forgotten import ForgetList
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from warehouse.errors import RpgError
-from warehouse.forgotten import LIST_FILE, ForgetList, plain_words
 from warehouse.home import Home
+from warehouse.members.forgotten import LIST_FILE, ForgetList, plain_words
 
 if TYPE_CHECKING:
     import dagster as dg

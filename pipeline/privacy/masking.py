@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import polars as pl
 
 from pipeline.privacy.contacts import replace_rows, scrub
-from warehouse.forgotten import plain_name
-from warehouse.redact import with_titles
-from warehouse.secret import keyed_digest
-from warehouse.spans import HANDLE_SIGN, Span, bare_handles, mask, rewrite, typed_mentions
+from warehouse.members.forgotten import plain_name
+from warehouse.members.redact import with_titles
+from warehouse.members.secret import keyed_digest
+from warehouse.members.spans import HANDLE_SIGN, Span, bare_handles, mask, rewrite, typed_mentions
 
 # Part of a release's version: raise it when these rules change what they write.
 RULES_VERSION = 1

@@ -9,11 +9,11 @@ import polars as pl
 
 from pipeline.privacy.masking import pseudonym
 from warehouse import raw
-from warehouse.forgotten import ForgetList, plain_name, plain_words
 from warehouse.home import Home
-from warehouse.redact import is_run_by_them, is_theirs, redact_stories, redactions
-from warehouse.secret import pseudonym_key
-from warehouse.spans import rewrite
+from warehouse.members.forgotten import ForgetList, plain_name, plain_words
+from warehouse.members.redact import is_run_by_them, is_theirs, redact_stories, redactions
+from warehouse.members.secret import pseudonym_key
+from warehouse.members.spans import rewrite
 
 # A shorter quotation could be anyone's words.
 MIN_TRACED_CHARACTERS = 30

@@ -10,12 +10,12 @@ from pipeline.privacy.tracing import MIN_TRACED_CHARACTERS, Traces
 from warehouse import raw
 from warehouse.artifacts import Artifact, Store
 from warehouse.errors import RpgError
-from warehouse.forgotten import ForgetList
 from warehouse.home import Home
-from warehouse.layout import RELEASE_KIND
-from warehouse.redact import is_theirs, redact_posts, redact_stories
-from warehouse.release import Release
-from warehouse.versions import label
+from warehouse.members.forgotten import ForgetList
+from warehouse.members.redact import is_theirs, redact_posts, redact_stories
+from warehouse.releases.layout import RELEASE_KIND
+from warehouse.releases.reading import Release
+from warehouse.releases.versions import label
 
 
 def stored(store: Store) -> list[str]:

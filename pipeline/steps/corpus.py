@@ -57,7 +57,7 @@ class FilteredSentences(CorpusStep):
 
     def plan(self, job: Job) -> Spec:
         from pipeline.privacy import masking
-        from warehouse.secret import key_id, pseudonym_key
+        from warehouse.members.secret import key_id, pseudonym_key
 
         settings = _settings(job, "pronouns", "personality_words")
         key = key_id(pseudonym_key(job.home))
@@ -71,7 +71,7 @@ class FilteredSentences(CorpusStep):
     def build(self, job: Job, folder: Path) -> Outcome:
         from pipeline.corpus.stages import audit, partitions
         from pipeline.corpus.stages.filtered_sentences import filter_sentences
-        from warehouse.secret import pseudonym_key
+        from warehouse.members.secret import pseudonym_key
 
         stories, posts = job.raw.stories(), job.raw.posts()
         plan = partitions.assign_parts(stories, posts, partitions.PART_BYTES)
@@ -199,7 +199,7 @@ class Corpus(CorpusStep):
     def build(self, job: Job, folder: Path) -> Outcome:
         from pipeline.corpus.stages import audit
         from pipeline.corpus.stages.release import Sources, write_release
-        from warehouse.card import describe
+        from warehouse.releases.card import describe
 
         filtered = job.input("filtered_sentences")
         with job.pool(threads=True) as pool:
@@ -233,7 +233,7 @@ class Corpus(CorpusStep):
         return Outcome(counts, details, checks)
 
     def display(self, artifact: Artifact) -> Mapping[str, Any]:
-        from warehouse.schemas import TABLES
+        from warehouse.releases.schemas import TABLES
 
         details = artifact.details
         return {

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborNode
 from rpg_crawler.faults import BadPage
 from rpg_crawler.layout import MAX_NESTING
 from rpg_crawler.parsing.elements import TOO_DEEP, href, required, tree_of, words
-from warehouse.spans import Span
+from warehouse.members.spans import Span
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

@@ -13,7 +13,7 @@ from rpg_crawler.layout import SLOT_END, SLOTS_PER_PAGE, SLOTS_START, PageKey
 from rpg_crawler.parsing import elements
 from rpg_crawler.parsing.body import plain_text
 from rpg_crawler.parsing.elements import Member, href, member_of, required, words
-from warehouse.spans import Span
+from warehouse.members.spans import Span
 
 # Raise it when a change here or in `body` alters what a stored page yields.
 PARSER_VERSION = 1

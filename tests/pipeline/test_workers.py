@@ -20,7 +20,7 @@ from tests.homes import QUICK_TRAINING, add_games
 from tests.servers import LOOPBACK, free_ports, running
 from warehouse.artifacts import Store
 from warehouse.home import Home
-from warehouse.secret import pseudonym_key
+from warehouse.members.secret import pseudonym_key
 
 SCRIPTS = Path(sys.executable).parent
 

@@ -8,7 +8,7 @@ from rpg_crawler import erase as erasing
 from rpg_crawler.erase import erase, known_names
 from rpg_crawler.store.state import State
 from warehouse import raw
-from warehouse.forgotten import ForgetList
+from warehouse.members.forgotten import ForgetList
 
 TRACES = ["Ash Lark", "ash-lark", "Ash Wren", "ash-wren", "Ash Crow", "ash-crow", "SECRET"]
 

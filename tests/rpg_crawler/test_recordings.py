@@ -13,8 +13,8 @@ from rpg_crawler.estimate import estimate
 from tests.rpg_crawler.conftest import DAY, Crawler
 from tests.rpg_crawler.test_erase import decoded_home
 from warehouse import raw
-from warehouse.forgotten import ForgetList
 from warehouse.home import Home
+from warehouse.members.forgotten import ForgetList
 
 
 @pytest.fixture(scope="module")

@@ -15,8 +15,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.releases import add, build, game
-from warehouse.layout import table_files
-from warehouse.schemas import TABLES
+from warehouse.releases.layout import table_files
+from warehouse.releases.schemas import TABLES
 
 
 @pytest.fixture(autouse=True)

@@ -9,9 +9,10 @@ import polars as pl
 import pyarrow.parquet as pq
 import pytest
 
-from warehouse import open_release, schemas
+from warehouse import open_release
 from warehouse.errors import InputError
-from warehouse.row_groups import RowGroups
+from warehouse.releases import schemas
+from warehouse.releases.row_groups import RowGroups
 
 
 def test_walk_from_a_story_to_a_characters_actions(release):

@@ -5,7 +5,7 @@ import pytest
 from pipeline.settings import load_settings
 from tests.releases import add, build, game, games
 from warehouse.artifacts import Outcome, Spec, Store
-from warehouse.versions import everything, label
+from warehouse.releases.versions import everything, label
 
 
 def model_on(home, release):

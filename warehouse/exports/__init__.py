@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from warehouse.errors import InputError
 from warehouse.files import flush, read_json, replacing, write_json
-from warehouse.layout import CARD
+from warehouse.releases.layout import CARD
 
 if TYPE_CHECKING:
-    from warehouse.release import Release
+    from warehouse.releases.reading import Release
 
 FORMAT_VERSION = 1
 MARKER = "rpg-export.json"

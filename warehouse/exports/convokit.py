@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from warehouse.release import Release, Story
+from warehouse.releases.reading import Release, Story
 
 UNKNOWN_SPEAKER = "unknown"
 

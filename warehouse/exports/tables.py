@@ -4,7 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from warehouse.release import Release
+from warehouse.releases.reading import Release
 
 _ISO_TIME = "%Y-%m-%dT%H:%M:%S%.fZ"
 # What a spreadsheet would run. A cell that already starts with the guard gets another, so that

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from pipeline.corpus.stages.splits import PAPER_STORIES, SPLITS
 from warehouse.artifacts import Check
-from warehouse.schemas import TABLES
+from warehouse.releases.schemas import TABLES
 
 UNIQUE_KEYS = {
     "stories": ["story_id"],

@@ -25,7 +25,7 @@ from pipeline.corpus.settings import CorpusSettings
 from pipeline.corpus.stages import partitions
 from pipeline.corpus.stages.stored_reading import save_reading
 from pipeline.privacy import anonymise, anonymise_stories, count_leaks
-from warehouse.schemas import write_table
+from warehouse.releases.schemas import write_table
 from warehouse.text.sentences import find_sentences, offsets
 from warehouse.text.tokens import Index, Mask, integers, owner, tokenize
 

@@ -17,7 +17,7 @@ from pipeline.corpus.stages import partitions
 from pipeline.corpus.stages.copies import COPIES_FILE, repeats_held_out
 from pipeline.corpus.stages.normalized_tokens import TEXT, load_normal_form
 from pipeline.privacy import count_leaks
-from warehouse.schemas import TABLES, write_table
+from warehouse.releases.schemas import TABLES, write_table
 from warehouse.text.tokens import integers
 
 SPLITS_FILE = "splits.parquet"

@@ -12,7 +12,7 @@ from tests.pipeline.corpus.games import frame, game, release_of, sheet
 from warehouse.artifacts import ChecksFailedError, Store
 from warehouse.errors import InputError
 from warehouse.home import Home
-from warehouse.schemas import TABLES, write_table
+from warehouse.releases.schemas import TABLES, write_table
 
 
 @pytest.fixture(scope="module")

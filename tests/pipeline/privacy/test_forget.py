@@ -15,8 +15,8 @@ from warehouse import open_release, raw
 from warehouse.artifacts import Outcome, Spec, Store
 from warehouse.errors import InputError, RpgError
 from warehouse.exports import export
-from warehouse.forgotten import ForgetList
-from warehouse.versions import everything, label
+from warehouse.members.forgotten import ForgetList
+from warehouse.releases.versions import everything, label
 
 SHEET = "Name: Quillon Varn\nQuillon is a zephyrine cartographer with a fear of moths."
 ACTION = "Quillon unrolled the vermiculate chart and weighted it with a gyrostat."

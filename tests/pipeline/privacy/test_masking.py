@@ -9,7 +9,7 @@ from pipeline.privacy.contacts import scrub
 from pipeline.privacy.masking import pseudonym
 from warehouse import raw
 from warehouse.home import Home
-from warehouse.secret import pseudonym_key
+from warehouse.members.secret import pseudonym_key
 
 KEY = b"k" * 32
 STORIES = pl.DataFrame(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from warehouse.artifacts import CURRENT, MANIFEST, Artifact, Store
 from warehouse.errors import InputError
-from warehouse.layout import RELEASE_KIND
+from warehouse.releases.layout import RELEASE_KIND
 
 PREVIOUS = "previous"
 

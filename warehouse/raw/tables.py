@@ -14,7 +14,7 @@ from warehouse.artifacts import digest, require_known_format
 from warehouse.errors import InputError
 from warehouse.files import read_json, write_json
 from warehouse.home import Home
-from warehouse.overlap import doubled_posts
+from warehouse.raw.overlap import doubled_posts
 
 FORMAT_VERSION = 1
 CRAWL_SOURCE = "guild"

@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from warehouse.artifacts import MANIFEST, Artifact, Store
 from warehouse.errors import InputError
 from warehouse.home import Home
-from warehouse.layout import RELEASE_KIND, table_files, table_names
-from warehouse.row_groups import RowGroups
-from warehouse.versions import find_release
+from warehouse.releases.layout import RELEASE_KIND, table_files, table_names
+from warehouse.releases.row_groups import RowGroups
+from warehouse.releases.versions import find_release
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,8 +7,8 @@ from typing import Any
 import polars as pl
 
 from warehouse.artifacts import Artifact, Store
-from warehouse.release import Release
-from warehouse.versions import lineage
+from warehouse.releases.reading import Release
+from warehouse.releases.versions import lineage
 
 KEYS = {
     "stories": ("story_id",),

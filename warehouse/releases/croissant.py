@@ -6,8 +6,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from warehouse.layout import table_pattern
-from warehouse.schemas import TABLES, Column
+from warehouse.releases.layout import table_pattern
+from warehouse.releases.schemas import TABLES, Column
 
 # The vocabulary's terms, as the specification's context maps them.
 _CROISSANT_TERMS = (

@@ -12,7 +12,7 @@ from warehouse.artifacts import require_known_format
 from warehouse.errors import RpgError
 from warehouse.files import read_json, write_json
 from warehouse.home import Home
-from warehouse.secret import KEY_FILE, key_id, keyed_digest, pseudonym_key
+from warehouse.members.secret import KEY_FILE, key_id, keyed_digest, pseudonym_key
 
 LIST_FILE = "forgotten.json"
 FORMAT_VERSION = 1

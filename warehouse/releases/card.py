@@ -11,9 +11,9 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from warehouse.croissant import croissant
-from warehouse.layout import CARD, CROISSANT, table_files, table_names, table_pattern
-from warehouse.schemas import TABLES
+from warehouse.releases.croissant import croissant
+from warehouse.releases.layout import CARD, CROISSANT, table_files, table_names, table_pattern
+from warehouse.releases.schemas import TABLES
 
 RIGHTS = (
     "The writers keep the copyright in their posts. This release grants no licence to them: "

@@ -4,8 +4,16 @@ from collections.abc import Callable, Sequence
 
 import polars as pl
 
-from warehouse.forgotten import ForgetList
-from warehouse.spans import HANDLE_SIGN, Edit, Span, bare_handles, mask, rewrite, typed_mentions
+from warehouse.members.forgotten import ForgetList
+from warehouse.members.spans import (
+    HANDLE_SIGN,
+    Edit,
+    Span,
+    bare_handles,
+    mask,
+    rewrite,
+    typed_mentions,
+)
 
 
 def redact(text: str, spans: Sequence[Span], gone: ForgetList) -> tuple[str, list[Span]]:

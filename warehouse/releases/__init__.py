@@ -1,0 +1,1 @@
+"""Corpus releases: their files and columns, the read API, and how versions relate."""
