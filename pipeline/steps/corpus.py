@@ -70,7 +70,7 @@ class FilteredSentences(CorpusStep):
 
     def build(self, job: Job, folder: Path) -> Outcome:
         from pipeline.corpus.stages import audit, partitions
-        from pipeline.corpus.stages.filtered_sentences import filter_sentences
+        from pipeline.corpus.stages.drivers import filter_sentences
         from warehouse.members.secret import pseudonym_key
 
         stories, posts = job.raw.stories(), job.raw.posts()
@@ -117,7 +117,7 @@ class NormalizedTokens(CorpusStep):
         return job.spec(_settings(job, "min_tokens"))
 
     def build(self, job: Job, folder: Path) -> Outcome:
-        from pipeline.corpus.stages.normalized_tokens import normalize_tokens
+        from pipeline.corpus.stages.drivers import normalize_tokens
 
         filtered = job.input("filtered_sentences")
         with job.pool(threads=True) as pool:

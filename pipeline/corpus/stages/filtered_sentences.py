@@ -1,10 +1,7 @@
 """First step: anonymise the posts, find the characters, and judge every sentence."""
 
 from collections import Counter
-from concurrent.futures import Executor
-from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
@@ -151,20 +148,3 @@ def filter_part(spilled: Path, folder: Path, key: bytes, settings: CorpusSetting
         {f"dropped_{name}": n for name, n in judged["reason"].drop_nulls().value_counts().rows()}
     )
     return counts
-
-
-def filter_sentences(
-    stories: pl.LazyFrame,
-    posts: pl.LazyFrame,
-    plan: pl.DataFrame,
-    folder: Path,
-    *,
-    key: bytes,
-    settings: CorpusSettings,
-    pool: Executor,
-) -> Counter[str]:
-    """Write one folder for each part of `plan`, and return the summed counts."""
-    with TemporaryDirectory(dir=folder) as scratch:
-        spilled = partitions.spill(stories, posts, plan, Path(scratch))
-        task = partial(filter_part, folder=folder, key=key, settings=settings)
-        return partitions.total(partitions.run_parts(pool, task, spilled, "Filtering"))

@@ -1,8 +1,6 @@
 """Second step: write ENT, NAME and NUM, and gather the kept sentences into texts."""
 
 from collections import Counter
-from concurrent.futures import Executor
-from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -12,9 +10,7 @@ from pipeline.corpus.reading.filters import with_reason
 from pipeline.corpus.reading.normal_form import NormalForm
 from pipeline.corpus.rules import Reason
 from pipeline.corpus.stages import partitions
-from pipeline.corpus.stages.splits import STORIES_FILE
 from pipeline.corpus.stages.stored_reading import load_reading
-from warehouse.files import write_json
 from warehouse.text.tokens import integers
 
 # A text is one character's kept sentences in one post.
@@ -72,15 +68,3 @@ def normalize_part(
     return counts, {
         story: story in acting for story in partitions.read(filtered, "stories")["story_id"]
     }
-
-
-def normalize_tokens(
-    filtered: Path, folder: Path, *, min_tokens: int, pool: Executor
-) -> Counter[str]:
-    task = partial(normalize_part, folder=folder, min_tokens=min_tokens)
-    results = partitions.run_parts(pool, task, partitions.parts_in(filtered), "Normalising")
-    write_json(
-        folder / STORIES_FILE,
-        {story: acts for _, stories in results for story, acts in stories.items()},
-    )
-    return partitions.total(counts for counts, _ in results)
