@@ -5,22 +5,21 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
-from rpg_crawler import removals
-from rpg_crawler.erase import erase_from
 from rpg_crawler.faults import BudgetSpent, Halt
-from rpg_crawler.frontier import Scope
 from rpg_crawler.health import crawl_health, crawl_lock, pages_left
 from rpg_crawler.layout import TABS
-from rpg_crawler.local_copy import STORAGE_ERRORS, Clock, Copy, open_copy
 from rpg_crawler.middlewares import Manners
-from rpg_crawler.progress import Log, Progress
-from rpg_crawler.reparse import archived_pages, reparse_page
-from rpg_crawler.rounds import Round, next_round
+from rpg_crawler.planning.rounds import Round, next_round
+from rpg_crawler.planning.visit import Visit
+from rpg_crawler.progress import Log, ProgressBar
 from rpg_crawler.settings import CrawlSettings
-from rpg_crawler.spider import GuildSpider, run_spider
-from rpg_crawler.store import tables
+from rpg_crawler.spiders.guild import GuildSpider, run_spider
+from rpg_crawler.store import removals, tables
+from rpg_crawler.store.erasing import erase_from
+from rpg_crawler.store.frontier import Scope
+from rpg_crawler.store.local_copy import STORAGE_ERRORS, Clock, LocalCopy, open_copy
+from rpg_crawler.store.reparse import archived_pages, reparse_page
 from rpg_crawler.store.state import State
-from rpg_crawler.visit import Visit
 from warehouse import raw
 from warehouse.errors import InputError, RpgError
 from warehouse.home import Home
@@ -71,7 +70,7 @@ def manners_for(state: State | None, settings: CrawlSettings) -> Manners:
     return Manners(site, settings.delay, settings.max_requests)
 
 
-def _begin(copy: Copy, settings: CrawlSettings) -> None:
+def _begin(copy: LocalCopy, settings: CrawlSettings) -> None:
     # A home that cannot hold the tables is refused before it has cost the site anything.
     raw.posts_table(copy.home, raw.CRAWL_SOURCE).files()
     copy.state.run("DELETE FROM problems")
@@ -79,7 +78,7 @@ def _begin(copy: Copy, settings: CrawlSettings) -> None:
     copy.zone = ZoneInfo(settings.timezone)
 
 
-def _take_up_round(copy: Copy, settings: CrawlSettings) -> Round:
+def _take_up_round(copy: LocalCopy, settings: CrawlSettings) -> Round:
     state, scope = copy.state, copy.frontier.scope
     last = Round.load(state)
     budget = settings.max_requests
@@ -93,7 +92,7 @@ def _take_up_round(copy: Copy, settings: CrawlSettings) -> Round:
 
 
 def _visit(
-    copy: Copy, settings: CrawlSettings, manners: Manners, round_: Round, log: Log | None
+    copy: LocalCopy, settings: CrawlSettings, manners: Manners, round_: Round, log: Log | None
 ) -> Halt | None:
     state = copy.state
 
@@ -107,7 +106,7 @@ def _visit(
     # A mistyped address must not bind the home, so this holds only once something is known.
     state.set("site", manners.site)
     state.set("first_site", state.get("first_site") or manners.site)
-    progress = Progress("Crawling", copy.counts, left_in_this_run, log)
+    progress = ProgressBar("Crawling", copy.counts, left_in_this_run, log)
     halt = None
     try:
         run_spider(manners, settings, job)
@@ -136,7 +135,9 @@ def _reparse(home: Home, settings: CrawlSettings, log: Log | None) -> CrawlResul
     with crawl_lock(home), open_copy(home) as copy:
         _begin(copy, settings)
         pages = archived_pages(copy)
-        progress = Progress("Parsing", copy.counts, lambda: len(pages) - copy.counts["pages"], log)
+        progress = ProgressBar(
+            "Parsing", copy.counts, lambda: len(pages) - copy.counts["pages"], log
+        )
         try:
             for key in pages:
                 reparse_page(copy, key)
@@ -146,7 +147,7 @@ def _reparse(home: Home, settings: CrawlSettings, log: Log | None) -> CrawlResul
         return _conclude(copy, settings, None)
 
 
-def _conclude(copy: Copy, settings: CrawlSettings, halt: Halt | None) -> CrawlResult:
+def _conclude(copy: LocalCopy, settings: CrawlSettings, halt: Halt | None) -> CrawlResult:
     state, now = copy.state, copy.clock()
     halts = [halt] if halt else []
     try:

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from rpg_crawler import layout
 from rpg_crawler.crawl import manners_for, scope_of
 from rpg_crawler.faults import BudgetSpent, Halt
-from rpg_crawler.frontier import Frontier, Scope
 from rpg_crawler.parsing.listings import Forum
-from rpg_crawler.rounds import Round
+from rpg_crawler.planning.listings import read_forums
+from rpg_crawler.planning.rounds import Round
 from rpg_crawler.settings import CrawlSettings
-from rpg_crawler.spider import GuildSpider, run_spider
+from rpg_crawler.spiders.guild import GuildSpider, run_spider
+from rpg_crawler.store.frontier import Frontier, Scope
 from rpg_crawler.store.state import State, reading
-from rpg_crawler.sweep import read_forums
 from warehouse.errors import RpgError
 from warehouse.home import Home
 

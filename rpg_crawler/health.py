@@ -4,9 +4,9 @@ from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from rpg_crawler.frontier import Frontier
-from rpg_crawler.rounds import Round
+from rpg_crawler.planning.rounds import Round
 from rpg_crawler.settings import is_loopback, origin_of
+from rpg_crawler.store.frontier import Frontier
 from rpg_crawler.store.state import State, reading
 from warehouse.errors import InputError
 from warehouse.home import Home

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+SOURCE = "guild"
+
 # Every topic has an ooc tab, so it goes first: it tells a game from a plain topic without a 404.
 TABS = ("ooc", "char", "ic")
 ROLEPLAY_FORUMS = (3, 4, 5, 6, 7, 39, 42)
@@ -38,6 +40,11 @@ class TopicLink(NamedTuple):
     topic: int
     tab: str | None
     page: int
+
+
+def post_id(number: int) -> str:
+    """The id of a post, or of a story, in the raw tables."""
+    return f"{SOURCE}:{number}"
 
 
 def path_of(link: str) -> str:

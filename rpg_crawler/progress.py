@@ -13,7 +13,7 @@ _LOG_SECONDS = 60.0
 _FIGURES = "{n:,}/{total:,} pages{postfix}, {remaining} left"
 
 
-class Progress:
+class ProgressBar:
     def __init__(
         self, label: str, counts: Counter[str], pages_left: Callable[[], int], log: Log | None
     ) -> None:

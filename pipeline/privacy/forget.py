@@ -96,7 +96,7 @@ def _erase(home: Home, gone: ForgetList, names: list[str]) -> None:
     traces = tracing.traces(home, gone)
     history.erase(home, gone, traces.names.union(names), traces.texts)
     if raw.CRAWL_SOURCE in raw.sources(home) or home.archive.exists():
-        from rpg_crawler.erase import erase
+        from rpg_crawler.store.erasing import erase
 
         erase(home, gone)
     for source in raw.sources(home):

@@ -100,7 +100,7 @@ def not_found(home: Home, author: str) -> str:
 def _names_on_site(home: Home, names: set[str]) -> set[str]:
     if raw.CRAWL_SOURCE not in raw.sources(home):
         return set()
-    from rpg_crawler.erase import known_names
+    from rpg_crawler.store.erasing import known_names
 
     return {known for name in names for known in known_names(home, name)}
 

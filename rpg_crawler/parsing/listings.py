@@ -22,7 +22,7 @@ class Latest(NamedTuple):
 
 
 @dataclass
-class Row:
+class ListedTopic:
     topic: int
     root: str
     title: str
@@ -33,7 +33,7 @@ class Row:
 
 
 class Listing(NamedTuple):
-    rows: list[Row]
+    rows: list[ListedTopic]
     next_path: str | None
 
 
@@ -93,16 +93,16 @@ def _items(tree: LexborHTMLParser, selector: str) -> list[LexborNode]:
     return items
 
 
-def _row(item: LexborNode, title_selector: str) -> Row:
+def _row(item: LexborNode, title_selector: str) -> ListedTopic:
     title = required(item, title_selector)
     link = layout.topic_link(href(title))
     if link is None:
         raise elements.missing(item, f"{title_selector}[href]")
     starter = item.css_first(f".list-group-item-text {MEMBER_LINK}")
-    return Row(link.topic, link.root, words(title), member_of(starter) if starter else None)
+    return ListedTopic(link.topic, link.root, words(title), member_of(starter) if starter else None)
 
 
-def _add_latest(row: Row, tab: str, box: LexborNode | None) -> None:
+def _add_latest(row: ListedTopic, tab: str, box: LexborNode | None) -> None:
     if box and (button := box.css_first('a.latest-post-btn[href^="/posts/"]')):
         author = box.css_first(MEMBER_LINK)
         post = elements.counts_in(href(button))[0]

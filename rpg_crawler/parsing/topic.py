@@ -30,7 +30,7 @@ _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct",
 _DATE = re.compile(rf"(\d\d?) ({'|'.join(_MONTHS)}) (\d{{4}}) (\d\d?):(\d\d)")
 
 
-class Post(NamedTuple):
+class ShownPost(NamedTuple):
     id: int
     position: int
     author: Member | None
@@ -55,7 +55,7 @@ class TopicPage:
     last_page: int
     # Slots on this page, hidden posts included. None if they cannot be counted.
     slots: int | None
-    posts: list[Post]
+    posts: list[ShownPost]
 
     def shortfall(self) -> str | None:
         """Why the page cannot be the whole of what the site says it holds."""
@@ -178,13 +178,13 @@ def _tab_counts(tabs: LexborNode) -> dict[str, int]:
     return counts
 
 
-def _post(parts: _Parts, position: int, zone: tzinfo) -> Post:
+def _post(parts: _Parts, position: int, zone: tzinfo) -> ShownPost:
     if parts.body is None or not parts.dates:
         raise elements.missing(parts.node, _DATES if parts.body else _BODY)
     if parts.author is None and position >= 0:
         raise elements.missing(parts.node, AUTHOR)
     text, spans = plain_text(parts.body)
-    return Post(
+    return ShownPost(
         post_number(parts.node),
         position,
         member_of(parts.author) if parts.author and position >= 0 else None,

@@ -19,17 +19,17 @@ def slug(text: str) -> str:
 
 
 @dataclass
-class Member:
+class BoardMember:
     name: str
     slug: str
 
 
 @dataclass
-class Post:
+class BoardPost:
     id: int
     topic: "Topic" = field(repr=False)
     tab: str
-    author: Member
+    author: BoardMember
     text: str
     posted_at: datetime
     edited_at: datetime | None = None
@@ -41,18 +41,18 @@ class Topic:
     id: int
     title: str
     forum: int
-    game_master: Member
+    game_master: BoardMember
     tags: list[str]
     is_game: bool = True
     hidden: bool = False
-    slots: dict[str, list[Post]] = field(default_factory=lambda: {tab: [] for tab in TABS})
-    zeroth: dict[str, Post] = field(default_factory=dict)
+    slots: dict[str, list[BoardPost]] = field(default_factory=lambda: {tab: [] for tab in TABS})
+    zeroth: dict[str, BoardPost] = field(default_factory=dict)
 
     @property
     def root(self) -> str:
         return f"/topics/{self.id}-{slug(self.title)}".rstrip("-")
 
-    def latest(self, *tabs: str) -> Post | None:
+    def latest(self, *tabs: str) -> BoardPost | None:
         shown = (next((p for p in reversed(self.slots[t]) if not p.hidden), None) for t in tabs)
         return max(filter(None, shown), key=lambda post: post.id, default=None)
 
@@ -61,8 +61,8 @@ class Board:
     def __init__(self, posts: pl.DataFrame) -> None:
         """`posts` has the shape of an import. Ids that are not unique numbers are replaced."""
         self.topics: dict[int, Topic] = {}
-        self.posts: dict[int, Post] = {}
-        self.members: dict[str, Member] = {}
+        self.posts: dict[int, BoardPost] = {}
+        self.members: dict[str, BoardMember] = {}
         # Goes up when the order of the listings may have changed.
         self.revision = 0
         self._slugs: set[str] = set()
@@ -78,7 +78,7 @@ class Board:
                 zeroth=row.get("position") == -1,
             )
 
-    def visible_posts(self) -> Iterator[tuple[int, Post]]:
+    def visible_posts(self) -> Iterator[tuple[int, BoardPost]]:
         """What a crawl should find: each post of a game, after its position."""
         for topic in self.topics.values():
             if topic.is_game and not topic.hidden:
@@ -121,7 +121,9 @@ class Board:
         posted_at = posted_at or self._now + timedelta(minutes=7)
         self._now = max(self._now, posted_at)
         game = self.topics[topic]
-        self.posts[number] = post = Post(number, game, tab, self._member(author), text, posted_at)
+        self.posts[number] = post = BoardPost(
+            number, game, tab, self._member(author), text, posted_at
+        )
         if zeroth:
             game.zeroth[tab] = post
         else:
@@ -163,10 +165,10 @@ class Board:
         self._slugs.remove(member.slug)
         member.name, member.slug = new, self._free_slug(new)
 
-    def _member(self, name: str | None) -> Member:
+    def _member(self, name: str | None) -> BoardMember:
         name = name or "Guest"
         if name not in self.members:
-            self.members[name] = Member(name, self._free_slug(name))
+            self.members[name] = BoardMember(name, self._free_slug(name))
         return self.members[name]
 
     def _free_slug(self, name: str) -> str:

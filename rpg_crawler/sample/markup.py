@@ -7,7 +7,7 @@ from html import escape
 from rpg_crawler import layout
 from rpg_crawler.layout import INDEX_PATH, SLOT_END, SLOTS_PER_PAGE, SLOTS_START, PageKey
 from rpg_crawler.sample import bbcode
-from rpg_crawler.sample.board import OFF_TOPIC_FORUM, Member, Post, Topic, slug
+from rpg_crawler.sample.board import OFF_TOPIC_FORUM, BoardMember, BoardPost, Topic, slug
 
 FORUMS = {
     3: "The Commons",
@@ -137,7 +137,7 @@ def _tab_links(topic: Topic) -> str:
     )
 
 
-def _post(post: Post, *, is_zeroth: bool = False) -> str:
+def _post(post: BoardPost, *, is_zeroth: bool = False) -> str:
     if post.hidden:
         return ""
     edited = f", edited {_date(post.edited_at)}" if post.edited_at else ""
@@ -154,7 +154,7 @@ def _date(at: datetime) -> str:
     return f'<abbr class="ago" title="{at.day} {month} {at.year} {at.hour}:{at:%M}">{at:%F}</abbr>'
 
 
-def _member(member: Member) -> str:
+def _member(member: BoardMember) -> str:
     return f'<a href="/users/{member.slug}">{escape(member.name)}</a>'
 
 
@@ -162,7 +162,7 @@ def _starter(topic: Topic) -> str:
     return f'<p class="list-group-item-text">Started by {_member(topic.game_master)}</p>'
 
 
-def _latest(kind: str, post: Post | None) -> str:
+def _latest(kind: str, post: BoardPost | None) -> str:
     if post is None:
         return ""
     button = f'<a class="latest-post-btn" href="/posts/{post.id}">latest {kind}</a>'

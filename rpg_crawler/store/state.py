@@ -12,7 +12,6 @@ from warehouse.artifacts import require_known_format
 from warehouse.errors import RpgError
 from warehouse.home import Home
 
-FORMAT_VERSION = 1
 _REMEDY = "Restore it from a backup, or crawl into another --home."
 
 # `dirty` says what of a row has yet to reach the raw tables: 1 for anything but a post's text, or:
@@ -21,9 +20,7 @@ ONE_PAGE = "topic = ? AND tab = ? AND page = ?"
 
 # Times are seconds since 1970. `missing` rows were not on the site, and are removed when the run
 # ends, if their number is plausible.
-_SCHEMA = f"""
-PRAGMA auto_vacuum = FULL;
-BEGIN;
+_FORMAT_1 = """
 CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE problems (url TEXT NOT NULL, reason TEXT NOT NULL);
 CREATE TABLE warc_files (number INTEGER PRIMARY KEY, size INTEGER NOT NULL);
@@ -65,9 +62,12 @@ CREATE INDEX posts_by_page ON posts (topic, tab, page);
 CREATE INDEX posts_by_member ON posts (member);
 CREATE INDEX missing_posts ON posts (id) WHERE missing;
 CREATE INDEX dirty_posts ON posts (id) WHERE dirty;
-PRAGMA user_version = {FORMAT_VERSION};
-COMMIT;
 """
+_FORMAT_2 = """
+"""
+# Each takes a state from the format before it to its own. A new state goes through them all.
+_MIGRATIONS = (_FORMAT_1, _FORMAT_2)
+FORMAT_VERSION = len(_MIGRATIONS)
 
 
 def state_file(home: Home) -> Path:
@@ -100,10 +100,18 @@ class State:
             raise RpgError(f"{path} is damaged ({error}). {_REMEDY}") from None
         require_known_format(self.version, FORMAT_VERSION, path)
         if write:
-            if not self.version:
-                self.db.executescript(_SCHEMA)
+            self._migrate()
             self.run("PRAGMA journal_mode = WAL")
             self.run("BEGIN")
+
+    def _migrate(self) -> None:
+        if self.version < FORMAT_VERSION:
+            steps = "".join(_MIGRATIONS[self.version :])
+            self.db.executescript(
+                f"PRAGMA auto_vacuum = FULL; BEGIN; {steps} "
+                f"PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
+            )
+            self.version = FORMAT_VERSION
 
     def value(self, query: str, *parameters: Any) -> Any:
         row = self.run(query, parameters).fetchone()

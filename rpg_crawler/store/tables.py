@@ -10,7 +10,8 @@ from collections.abc import Iterable, Mapping, Sequence
 import polars as pl
 import pyarrow.parquet as pq
 
-from rpg_crawler.parsing.topic import PARSER_VERSION, Post
+from rpg_crawler.layout import post_id
+from rpg_crawler.parsing.topic import PARSER_VERSION, ShownPost
 from rpg_crawler.store.state import ADDED, EDITED, State
 from warehouse import raw
 from warehouse.files import replacing
@@ -34,12 +35,7 @@ _POST_FIELDS = f"""'{_PREFIX}' || p.id, '{_PREFIX}' || topic, tab, position, pag
 _WITH_AUTHOR = "LEFT JOIN members ON members.id = member"
 
 
-def post_id(number: int) -> str:
-    """The id of a post, or of a story, in the raw tables."""
-    return f"{_PREFIX}{number}"
-
-
-def publish(home: Home, state: State, texts: Mapping[int, Post]) -> None:
+def publish(home: Home, state: State, texts: Mapping[int, ShownPost]) -> None:
     if not state.value(
         "SELECT 1 FROM topics WHERE dirty UNION ALL SELECT 1 FROM posts WHERE dirty"
     ):
@@ -100,7 +96,7 @@ def _publish_stories(table: raw.RawTable, state: State) -> None:
 
 
 def _publish_texts(
-    table: raw.RawTable, state: State, texts: Mapping[int, Post], *, maybe_stored: bool
+    table: raw.RawTable, state: State, texts: Mapping[int, ShownPost], *, maybe_stored: bool
 ) -> None:
     waiting = state.run(
         f"SELECT {_POST_FIELDS}, p.id, dirty FROM posts p {_WITH_AUTHOR} "

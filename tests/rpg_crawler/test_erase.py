@@ -4,8 +4,8 @@ from dataclasses import replace
 import polars as pl
 import pytest
 
-from rpg_crawler import erase as erasing
-from rpg_crawler.erase import erase, known_names
+from rpg_crawler.store import erasing
+from rpg_crawler.store.erasing import erase, known_names
 from rpg_crawler.store.state import State
 from warehouse import raw
 from warehouse.members.forgotten import ForgetList

@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 
 from benchmarks.replay import Replay
-from rpg_crawler.erase import erase, known_names
 from rpg_crawler.estimate import estimate
+from rpg_crawler.store.erasing import erase, known_names
 from tests.rpg_crawler.conftest import DAY, Crawler
 from tests.rpg_crawler.test_erase import decoded_home
 from warehouse import raw

@@ -10,13 +10,13 @@ from zoneinfo import ZoneInfo
 from deltalake.exceptions import DeltaError
 
 from rpg_crawler.faults import BadPage
-from rpg_crawler.frontier import Due, Frontier, Scope
 from rpg_crawler.layout import TABS, PageKey
-from rpg_crawler.mirror import Mirror
+from rpg_crawler.parsing.scrub import Scrubber
 from rpg_crawler.parsing.topic import TopicPage, parse_topic_page
-from rpg_crawler.scrub import Scrubber
 from rpg_crawler.store import tables
 from rpg_crawler.store.archive import Archive, Capture
+from rpg_crawler.store.frontier import Due, Frontier, Scope
+from rpg_crawler.store.mirror import Mirror
 from rpg_crawler.store.state import EDITED, ONE_PAGE, State
 from warehouse.errors import RpgError
 from warehouse.home import Home
@@ -33,7 +33,7 @@ _PUBLISH_CHARACTERS = 12_000_000
 _PUBLISH_SECONDS = 600
 
 
-class Copy:
+class LocalCopy:
     def __init__(
         self, home: Home, state: State, scope: Scope, gone: ForgetList, clock: Clock
     ) -> None:
@@ -168,11 +168,13 @@ class Copy:
 @contextmanager
 def open_copy(
     home: Home, scope: Scope = EVERYTHING, gone: ForgetList | None = None, clock: Clock = time.time
-) -> Iterator[Copy]:
+) -> Iterator[LocalCopy]:
     """The caller holds the crawl lock. Whatever the block leaves uncommitted is dropped."""
     try:
         with closing(State(home, write=True)) as state:
-            copy = Copy(home, state, scope, ForgetList.load(home) if gone is None else gone, clock)
+            copy = LocalCopy(
+                home, state, scope, ForgetList.load(home) if gone is None else gone, clock
+            )
             try:
                 copy.recover()
                 yield copy

@@ -1,19 +1,20 @@
 """Fetches one page of a topic, and works out what a redirect or a 404 means."""
 
-from rpg_crawler import layout, removals
+from rpg_crawler import layout
 from rpg_crawler.faults import BadPage
 from rpg_crawler.layout import PageKey
-from rpg_crawler.local_copy import Copy
 from rpg_crawler.parsing.listings import parse_home
 from rpg_crawler.parsing.topic import parse_topic_page
-from rpg_crawler.spider import Answer, GuildSpider
+from rpg_crawler.spiders.guild import Answer, GuildSpider
+from rpg_crawler.store import removals
 from rpg_crawler.store.archive import Capture
+from rpg_crawler.store.local_copy import LocalCopy
 
 _WITNESSES = 3
 
 
 class Reader:
-    def __init__(self, copy: Copy, spider: GuildSpider) -> None:
+    def __init__(self, copy: LocalCopy, spider: GuildSpider) -> None:
         self._copy, self._spider, self._state = copy, spider, copy.state
 
     def path(self, key: PageKey) -> str:

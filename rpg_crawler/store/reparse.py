@@ -2,19 +2,19 @@
 
 from rpg_crawler.faults import reason
 from rpg_crawler.layout import PageKey
-from rpg_crawler.local_copy import STORAGE_ERRORS, Copy
+from rpg_crawler.store.local_copy import STORAGE_ERRORS, LocalCopy
 from rpg_crawler.store.state import ONE_PAGE
 
 _ARCHIVED = """FROM pages JOIN topics ON topics.id = topic
     WHERE removed_at IS NULL AND NOT missing AND coalesce(file, bad_file) IS NOT NULL"""
 
 
-def archived_pages(copy: Copy) -> list[PageKey]:
+def archived_pages(copy: LocalCopy) -> list[PageKey]:
     """The pages of visible topics that have a copy."""
     return [PageKey(*row) for row in copy.state.run(f"SELECT topic, tab, page {_ARCHIVED}")]
 
 
-def reparse_page(copy: Copy, key: PageKey) -> None:
+def reparse_page(copy: LocalCopy, key: PageKey) -> None:
     """Try the copy that the parser once refused, since it is the later one, then the usable one."""
     query = f"SELECT * FROM pages WHERE {ONE_PAGE}"
     page = copy.state.run(query, key).fetchone()

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from rpg_crawler import layout
+from rpg_crawler.layout import post_id
 from rpg_crawler.parsing import elements, topic
 from rpg_crawler.parsing.body import plain_text, quote_source, source_name
 from rpg_crawler.parsing.elements import MEMBER_LINK, Member, member_of
-from rpg_crawler.store.tables import post_id
 from warehouse.members.forgotten import ForgetList
 from warehouse.members.redact import redact
 from warehouse.members.spans import MENTION

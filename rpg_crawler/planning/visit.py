@@ -3,16 +3,16 @@
 from collections import Counter
 from collections.abc import Awaitable
 
-from rpg_crawler import removals
 from rpg_crawler.faults import BudgetSpent, Halt, reason
 from rpg_crawler.layout import PageKey
-from rpg_crawler.local_copy import STORAGE_ERRORS, Copy
-from rpg_crawler.progress import Progress
-from rpg_crawler.reader import Reader
-from rpg_crawler.rounds import Round
+from rpg_crawler.planning.listings import Sweep
+from rpg_crawler.planning.pages import Reader
+from rpg_crawler.planning.rounds import Round
+from rpg_crawler.progress import ProgressBar
 from rpg_crawler.settings import CrawlSettings
-from rpg_crawler.spider import GuildSpider
-from rpg_crawler.sweep import Sweep
+from rpg_crawler.spiders.guild import GuildSpider
+from rpg_crawler.store import removals
+from rpg_crawler.store.local_copy import STORAGE_ERRORS, LocalCopy
 
 MAX_FAILURES_IN_A_ROW = 10
 # A page can fall due again while its topic is being read, when a later page shows a new count.
@@ -23,11 +23,11 @@ _WATCHED_PAGES = 3
 class Visit:
     def __init__(
         self,
-        copy: Copy,
+        copy: LocalCopy,
         spider: GuildSpider,
         settings: CrawlSettings,
         round_: Round,
-        progress: Progress,
+        progress: ProgressBar,
     ) -> None:
         self._copy, self._spider, self._settings = copy, spider, settings
         self._round, self._progress = round_, progress

@@ -6,11 +6,11 @@ import sqlite3
 from collections import Counter
 
 from rpg_crawler import layout
-from rpg_crawler.frontier import Due, Frontier
 from rpg_crawler.layout import PageKey
-from rpg_crawler.members import Members
 from rpg_crawler.parsing.elements import Member
-from rpg_crawler.parsing.topic import Post, TopicPage
+from rpg_crawler.parsing.topic import ShownPost, TopicPage
+from rpg_crawler.store.frontier import Due, Frontier
+from rpg_crawler.store.members import Members
 from rpg_crawler.store.state import ADDED, EDITED, ONE_PAGE, State
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
@@ -22,7 +22,7 @@ class Mirror:
         self._run_start = now
         self.members = Members(state, counts)
         # The texts that the raw tables lack. After a kill they are read back from the archive.
-        self.unpublished: dict[int, Post] = {}
+        self.unpublished: dict[int, ShownPost] = {}
 
     def topic(self, topic: int) -> sqlite3.Row:
         row: sqlite3.Row = self._state.run("SELECT * FROM topics WHERE id = ?", (topic,)).fetchone()
@@ -165,7 +165,7 @@ class Mirror:
         return self.members.find(shown, at, archived=archived)
 
     def _update_post(
-        self, old: sqlite3.Row, post: Post, page: TopicPage, digest: bytes, at: float
+        self, old: sqlite3.Row, post: ShownPost, page: TopicPage, digest: bytes, at: float
     ) -> None:
         seen = "UPDATE posts SET missing = 0, last_seen = max(last_seen, ?) WHERE id = ?"
         self._state.run(seen, (at, post.id))
@@ -188,6 +188,6 @@ def _ids(page: TopicPage) -> str:
     return str([post.id for post in page.posts])
 
 
-def _digest(post: Post) -> bytes:
+def _digest(post: ShownPost) -> bytes:
     content = f"{post.posted_at} {post.edited_at} {post.spans} {post.text} {post.html}"
     return hashlib.sha1(content.encode()).digest()[:12]

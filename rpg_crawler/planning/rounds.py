@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, field
 
-from rpg_crawler.frontier import Frontier, Scope
+from rpg_crawler.store.frontier import Frontier, Scope
 from rpg_crawler.store.state import State
 
 DAY = 86_400

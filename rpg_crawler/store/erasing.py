@@ -4,13 +4,13 @@ import json
 
 import polars as pl
 
-from rpg_crawler.layout import PageKey
-from rpg_crawler.local_copy import STORAGE_ERRORS, Copy, open_copy
+from rpg_crawler.layout import PageKey, post_id
 from rpg_crawler.parsing.body import plain_text
 from rpg_crawler.parsing.topic import parse_topic_page
-from rpg_crawler.reparse import reparse_page
 from rpg_crawler.store import tables
 from rpg_crawler.store.archive import Capture
+from rpg_crawler.store.local_copy import STORAGE_ERRORS, LocalCopy, open_copy
+from rpg_crawler.store.reparse import reparse_page
 from rpg_crawler.store.state import ONE_PAGE, reading, state_file
 from warehouse import raw
 from warehouse.home import Home
@@ -38,7 +38,7 @@ def erase(home: Home, gone: ForgetList) -> None:
             erase_from(copy)
 
 
-def erase_from(copy: Copy) -> None:
+def erase_from(copy: LocalCopy) -> None:
     state = copy.state
     state.set("erase_pending", True)
     copy.publish()
@@ -61,12 +61,12 @@ def erase_from(copy: Copy) -> None:
     copy.commit()
 
 
-def _forget_rows(copy: Copy) -> None:
+def _forget_rows(copy: LocalCopy) -> None:
     """Keep only the ids and places of their posts, where a later crawl can see a new name."""
     state, gone = copy.state, copy.scrubber.gone
     state.db.create_function("has_name", 1, gone.has_name)
-    state.db.create_function("has_post", 1, lambda number: gone.has_post(tables.post_id(number)))
-    state.db.create_function("runs", 1, lambda number: gone.runs(tables.post_id(number)))
+    state.db.create_function("has_post", 1, lambda number: gone.has_post(post_id(number)))
+    state.db.create_function("runs", 1, lambda number: gone.runs(post_id(number)))
     state.db.create_function("redacted", 1, lambda text: text and copy.scrubber.scrub_text(text))
     members = state.column(
         "SELECT id FROM members WHERE has_name(slug) OR has_name(name) "
@@ -80,8 +80,8 @@ def _forget_rows(copy: Copy) -> None:
     # Saved before the state forgets them, or a kill would lose the names.
     gone.add(
         names=[name for row in names for name in row],
-        posts=map(tables.post_id, state.column(f"SELECT id FROM posts WHERE {posts}", *ids)),
-        stories=map(tables.post_id, state.column(games, *ids)),
+        posts=map(post_id, state.column(f"SELECT id FROM posts WHERE {posts}", *ids)),
+        stories=map(post_id, state.column(games, *ids)),
     )
     for query in (
         "UPDATE posts SET forgotten = 1, dirty = 1, missing = 0, digest = NULL "
@@ -96,7 +96,7 @@ def _forget_rows(copy: Copy) -> None:
     copy.commit()
 
 
-def _rewrite_file(copy: Copy, number: int) -> None:
+def _rewrite_file(copy: LocalCopy, number: int) -> None:
     """Copy a file's pages, scrubbed, to a new file, and swap the two in one commit."""
     archive, state = copy.archive, copy.state
     if all(_scrubbed(copy, capture) == capture for _, capture in archive.captures(number)):
@@ -121,7 +121,7 @@ def _rewrite_file(copy: Copy, number: int) -> None:
     archive.discard_uncommitted()
 
 
-def _scrubbed(copy: Copy, capture: Capture) -> Capture | None:
+def _scrubbed(copy: LocalCopy, capture: Capture) -> Capture | None:
     """None for a page that cannot be parsed, since there is no telling whose words it holds."""
     try:
         html = copy.scrubber.scrub(capture.html)
@@ -133,7 +133,7 @@ def _scrubbed(copy: Copy, capture: Capture) -> Capture | None:
     return capture._replace(html=html)
 
 
-def _redact_removed_posts(copy: Copy) -> None:
+def _redact_removed_posts(copy: LocalCopy) -> None:
     """Removed posts are on no current page, so their rows are made again from their own HTML."""
     table = raw.posts_table(copy.home, raw.CRAWL_SOURCE)
     removed = table.scan().filter(pl.col("removed_at").is_not_null()).select("post_id", "html")

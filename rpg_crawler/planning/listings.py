@@ -4,12 +4,12 @@ import sqlite3
 
 from rpg_crawler import layout
 from rpg_crawler.faults import BadPage, Halt
-from rpg_crawler.frontier import Due
 from rpg_crawler.layout import INDEX_PATH, TABS, PageKey
-from rpg_crawler.local_copy import Copy
-from rpg_crawler.parsing.listings import Forum, Row, parse_forum, parse_home, parse_index
-from rpg_crawler.rounds import DAY, Round
-from rpg_crawler.spider import GuildSpider
+from rpg_crawler.parsing.listings import Forum, ListedTopic, parse_forum, parse_home, parse_index
+from rpg_crawler.planning.rounds import DAY, Round
+from rpg_crawler.spiders.guild import GuildSpider
+from rpg_crawler.store.frontier import Due
+from rpg_crawler.store.local_copy import LocalCopy
 from warehouse.errors import InputError
 
 _HOME_PAGE_DAYS = 30
@@ -30,7 +30,7 @@ async def read_forums(spider: GuildSpider, named: list[int]) -> dict[int, Forum]
 
 
 class Sweep:
-    def __init__(self, copy: Copy, spider: GuildSpider, round_: Round) -> None:
+    def __init__(self, copy: LocalCopy, spider: GuildSpider, round_: Round) -> None:
         self._copy, self._spider, self._round = copy, spider, round_
         self._state, self._frontier = copy.state, copy.frontier
         self._seen: set[str] = set()
@@ -104,7 +104,7 @@ class Sweep:
         round_.listings = [*(round_.listings or []), (None, INDEX_PATH), *self._forums(others)]
         round_.sweeps_all = True
 
-    def _take_row(self, row: Row, forum: int | None) -> None:
+    def _take_row(self, row: ListedTopic, forum: int | None) -> None:
         mirror, now = self._copy.mirror, self._copy.clock()
         known = mirror.meet_topic(row.topic, row.root)
         # Pages mask a forgotten member in a title, and listings do not.
@@ -131,7 +131,7 @@ class Sweep:
             if member and latest.author:
                 mirror.members.confirm(member, latest.author, now)
 
-    def _compare(self, row: Row, tab: str, before: sqlite3.Row | None) -> None:
+    def _compare(self, row: ListedTopic, tab: str, before: sqlite3.Row | None) -> None:
         """Act on a listing's figures only when they change, in case they and the pages disagree."""
         topic, slots, frontier = row.topic, row.counts[tab], self._frontier
         latest = row.latest[tab].post if tab in row.latest else 0
@@ -159,7 +159,7 @@ class Sweep:
             for each in tabs:
                 frontier.want_last_page(topic, each)
 
-    def _check_starter(self, row: Row) -> None:
+    def _check_starter(self, row: ListedTopic) -> None:
         """Another name on a game hints at a rename, which a post of that member would prove."""
         master = self._copy.mirror.topic(row.topic)["game_master"]
         if master and row.starter and row.starter.slug != self._copy.mirror.members.slug_of(master):
