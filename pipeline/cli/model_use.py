@@ -72,7 +72,7 @@ def generate(
     artifact = _trained(home, model, recipe)
     side: str | list[list[str]] = context or ""
     if context_file or character:
-        from pipeline.cli.model_inputs import character_text, file_text
+        from pipeline.models.user_texts import character_text, file_text
 
         if context_file:
             side = file_text(context_file, MODELS[model].text)
@@ -107,7 +107,7 @@ def match(home: Home, sheets: Path, actions: Path, recipe: str | None, **options
     there is none, a line is one text. A table has a `text` column and may have `character`;
     rows of one character are read together.
     """
-    from pipeline.cli.model_inputs import read_entries
+    from pipeline.models.user_texts import read_entries
     from warehouse.artifacts import Store
 
     trained = [_trained(home, model, recipe) for model in ("action-lms", "char-lms")]

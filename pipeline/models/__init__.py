@@ -1,0 +1,1 @@
+"""The trained models of a home, put to work on users' texts."""
