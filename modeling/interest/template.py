@@ -9,7 +9,7 @@ import polars as pl
 
 from modeling.interest.reading import split
 from warehouse.errors import InputError
-from warehouse.text.tokens import MARKUP
+from warehouse.text.token_pattern import MARKUP
 
 MAX_PLACES = 12  # where a detail without a place of its own is tried
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from modeling.vectors.table import Ints
-from warehouse.text.tokens import MARKUP
+from warehouse.text.token_pattern import MARKUP
 
 _PLAIN_MARKS = {
     **dict.fromkeys("\u00ad\u200b", ""),

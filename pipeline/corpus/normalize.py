@@ -13,6 +13,7 @@ from pipeline.corpus.reading.batch import Reading
 from pipeline.corpus.reading.filters import KEPT, describes, judge_actions
 from pipeline.corpus.rules import MIN_TOKENS, PERSONALITY_WORDS, PRONOUNS
 from warehouse.errors import InputError
+from warehouse.text.garbled import Repaired, repair_text
 from warehouse.text.sentences import offsets
 
 _CAST = pl.Schema({"story": pl.Int64(), "name": pl.String(), "aliases": pl.List(pl.String)})
@@ -28,6 +29,7 @@ class Normalized:
 
 
 def _person(name: str) -> Person:
+    name = repair_text(name)
     if not any(map(str.isalnum, name)):
         raise InputError(f"{name!r} is not a name. Give the character's name, such as 'Ana Roe'.")
     return read_name(name) or Person(" ".join(name.split()))
@@ -54,6 +56,8 @@ def normalize(
     if kind not in {"action", "description"}:
         raise InputError(f"The kind must be 'action' or 'description', not {kind!r}.")
     person = _person(name)
+    repaired = Repaired.of(text)
+    text = repaired.text
     if kind == "description":
         from pipeline.corpus.characters.sheets.in_post import with_other_names
 
@@ -70,13 +74,14 @@ def normalize(
     names = reading.replaced_offsets(replacements).filter(pl.col("token") != "NUM")
     return Normalized(
         kept if sum(map(len, kept)) >= min_tokens else [],
-        list(sentences.select("start", "end").iter_rows()),
-        list(names.select("start", "end").iter_rows()),
+        repaired.as_given(sentences.select("start", "end").iter_rows()),
+        repaired.as_given(names.select("start", "end").iter_rows()),
     )
 
 
 def normal_form(text: str, name: str | None = None) -> list[list[str]]:
     """Every sentence's tokens, with no filter. Without a name, no token is ENT."""
+    text = repair_text(text)
     reading = _read(text) if name is None else _read(text, _person(name))
     focus = np.zeros(len(reading.sentences), dtype=np.int64)
     return reading.rewrite(reading.replacements(focus)).sentences().to_list()

@@ -10,7 +10,9 @@ from warehouse.text import english
 MAX_ALIASES = 12
 _EPITHET = re.compile(r" (?:the|of|from) ", re.IGNORECASE)
 _RANK_PREFIXES = english.words("first second 1st 2nd grand high rear vice staff lance field crown")
-_GIVEN_NAMES = english.words("don earl")  # titles too
+# Before one other word, these titles may as well be a first name: "Duke Harlow".
+_GIVEN_NAMES = english.words("""
+    don earl duke duchess king queen prince princess baron major bishop marshal judge saint doc""")
 _BYNAMES = english.words("little old big young mad poor long fat great good")
 _UNIT_WORDS = english.words("unit model subject number no mark mk type series project experiment")
 

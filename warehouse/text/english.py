@@ -88,6 +88,13 @@ TITLES = ABBREVIATED_TITLES | words("""
     headmistress sensei sultan pharaoh tsar warden""")
 # Never end a sentence.
 ABBREVIATIONS = ABBREVIATED_TITLES - {"ft"} | words("vs cf approx vol ch pp e.g i.e a.k.a viz")
+SHORTENED_WORDS = words("""
+    etc ft in lb lbs oz yd yds mi sq cu min mins sec secs hr hrs yr yrs pt pts lvl lv avg est dept
+    govt univ misc esp incl inc co corp ltd bros ave blvd rd apt jan feb aug sept oct nov dec""")
+# A phrase that stops at one of these is unfinished, unlike one that stops at "her" or "around".
+NEED_AN_OBJECT = words("""
+    a an the my your its our their thy every of for to in on at by from with into onto upon about
+    toward towards against among between like""")
 NAME_SUFFIXES = words("jr sr ii iii iv esq phd")
 PARTICLES = words("de del della di da du des la le van von der den ter bin ibn al el ap mac af")
 
@@ -111,7 +118,7 @@ NOT_NAMES = (
     | {f"{people}s" for people in PEOPLES}
     | words("""
     god gods heaven hell providence bible mom mum dad mama mamma papa mommy daddy ma pa tv pc ai
-    dna id iq gm npc ooc ic rp cs hp wip a.m p.m pm p.s chapter""")
+    dna id iq gm npc ooc ic rp cs hp wip a.m p.m pm p.s chapter ph.d m.d b.a m.a b.sc m.sc""")
 )
 
 CARDINALS = words("""

@@ -9,45 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from warehouse.text import english
-from warehouse.text.vocabulary import LINE_BREAKS, Kind, Vocabulary
+from warehouse.text.token_pattern import RESPELLINGS, SPACE, TOKEN
+from warehouse.text.vocabulary import Kind, Spellings
 
 Index = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
-MARKUP = (
-    r"\[/?(?i:b|i|u|s|hr|br|h[1-6]|sub|sup|center|centre|right|left|justify|indent|list|table|row"
-    r"|cell|code|pre|img|url|color|colour|size|font|hider|spoiler|quote|youtube|email|phone)"
-    r"(?:=[^\[\]\n]*)?\]"
-)
-# Unicode's exact classes make the token pattern six times slower. So stray symbols become bullets
-# first, and then all that lies outside the blocks of punctuation is a letter.
-_MARKS = r"\x00-/:-@\[-`{-\xbf\u2000-\u2bff\u3000-\u3003\u3008-\u301f\ufeff\uff01\uff1a\uff1f"
-_STRAY_SYMBOL = rf"[^\pL\pM\pN{_MARKS}]|[\ufe00-\ufe0f]"
-_LETTER = rf"[^{_MARKS}]"
-_END = r"(?-u:\b)"
-# An apostrophe stays in its word ("didn't", "O'Neil") unless 's, 'd, 'm, 'll, 're or 've follows.
-_NO_CLITIC = rf"(?i-u:[a-z]{{3}}|[a-ce-kn-qtuw-z]|[sdm][a-z]|l[a-km-z]|[rv][a-df-z]|[lrv]{_END})"
-_NUMBER_WORD = "|".join(sorted(english.CARDINALS | english.MAGNITUDES))
-_SPACE = rf"[\s\u200b\ufeff--[{LINE_BREAKS}\t]]"
-_TOKEN = "|".join([
-    rf"{_SPACE}+",
-    r"\r\n",
-    MARKUP,
-    r"(?:https?://|www\.)[^\s\[\]]*[^\s\[\].,!?;:)\"”]",
-    r"[0-9]+['’′][0-9]{1,2}(?:[\"”″]|'')?",
-    r"[0-9]+-?[A-Z][A-Z0-9-]*[A-Z0-9]" + _END,
-    rf"[0-9]+(?:[.,:/][0-9]+)*(?:(?:st|nd|rd|th|s){_END})?",
-    rf"(?i-u:(?:{_NUMBER_WORD})-)",
-    rf"[A-Za-z](?:\.[A-Za-z]{_END})+",
-    rf"['’](?i-u:s|d|m|ll|re|ve){_END}",
-    rf"@?[^{_MARKS}\u0300-\u036f]{_LETTER}*(?:(?:-{_LETTER}|['’]{_NO_CLITIC}){_LETTER}*)*",
-    r"[.!?…]+",
-    r"[-–—―]+",
-    r"(?s:.)",
-])  # fmt: skip
-# These hyphens join no compound: "Ana-chan", and "Ana-she" typed for a dash.
-_LOOSE_HYPHEN = rf"([a-z])-((?:chan|kun|sama|senpai|sensei|he|she|they|but|who){_END})"
 # Rules look this many tokens past either end without a bounds check (index -1 wraps around).
 _PADDING = 4
 
@@ -59,7 +26,7 @@ class Tokens:
     Every text ends in a line break. Offsets count code points from the start of the batch.
     """
 
-    vocabulary: Vocabulary
+    vocabulary: Spellings
     spelling: NDArray[np.int32]
     start: Index
     text_start: Index  # offset of each text
@@ -132,9 +99,9 @@ def tokenize(texts: pl.Series) -> Tokens:
     by_text = pc.split_pattern(padded.rechunk().to_arrow(), " ")
     chunks, chunk_code = encode(by_text.values)
 
-    # Both replacements keep the length, and so the offsets.
-    chunks = chunks.str.replace_all(_LOOSE_HYPHEN, "${1}–${2}").str.replace_all(_STRAY_SYMBOL, "•")
-    by_chunk = chunks.str.extract_all(_TOKEN)
+    for pattern, replacement in RESPELLINGS:
+        chunks = chunks.str.replace_all(pattern, replacement)
+    by_chunk = chunks.str.extract_all(TOKEN)
     pieces = by_chunk.explode(empty_as_null=False)
     piece_chunk = np.repeat(np.arange(len(chunks)), integers(by_chunk.list.len()))
     chunk_length = integers(chunks.str.len_chars())
@@ -142,7 +109,7 @@ def tokenize(texts: pl.Series) -> Tokens:
         starts_of(integers(pieces.str.len_chars())) - starts_of(chunk_length)[piece_chunk]
     )
     spellings, piece_spelling = encode(pieces)
-    visible = ~spellings.str.contains(f"^{_SPACE}").to_numpy()[piece_spelling]
+    visible = ~spellings.str.contains(f"^{SPACE}").to_numpy()[piece_spelling]
     chunk_size = np.bincount(piece_chunk[visible], minlength=len(chunks))
 
     chunk_at = chunk_code.astype(np.intp)
@@ -155,7 +122,7 @@ def tokenize(texts: pl.Series) -> Tokens:
     start += piece_offset[visible].take(piece)
     first_chunk = integers(pl.Series(by_text.offsets))[:-1]
     return Tokens(
-        Vocabulary.of(spellings),
+        Spellings.of(spellings),
         piece_spelling[visible].take(piece),
         start,
         chunk_start[first_chunk],

@@ -11,6 +11,13 @@ from numpy.typing import NDArray
 from warehouse.text import english
 
 LINE_BREAKS = "\n\r\x0b\x0c\u2028\u2029"
+# Stands for every symbol that is neither a letter nor known punctuation.
+EMOJI = "☺"
+EMOTICON = (
+    r"(?:[:;=][-']?(?:[()]+|[DPpOo3](?-u:\b))"  # :)  ;-P
+    r"|(?:[xX]D+|</?3+|[oO0T]_+[oO0T])(?-u:\b)|\^_*\^|>[._]<|-_+-"
+    r"|:[a-z][a-z0-9_]+:)"  # :smile:
+)
 
 
 class Kind(IntFlag):
@@ -28,7 +35,8 @@ class Kind(IntFlag):
     PRONOUN = auto()
     PREPOSITION = auto()
     TITLE = auto()
-    ABBREVIATION = auto()
+    ABBREVIATION = auto()  # never the last word of a sentence: Dr, e.g
+    SHORTENED = auto()  # takes a full stop, and may be the last word: etc, Ph.D
     SUFFIX = auto()
     PARTICLE = auto()
     CALENDAR = auto()
@@ -54,6 +62,7 @@ class Kind(IntFlag):
     OPENER = auto()
     CLOSER = auto()
     EMPHASIS = auto()
+    EMOJI = auto()  # also an emoticon, a star or a tilde
 
 
 _LISTED = {
@@ -63,6 +72,7 @@ _LISTED = {
     Kind.PREPOSITION: english.PREPOSITIONS,
     Kind.TITLE | Kind.ORDINARY: english.TITLES,
     Kind.ABBREVIATION: english.ABBREVIATIONS,
+    Kind.SHORTENED: english.SHORTENED_WORDS,
     Kind.SUFFIX: english.NAME_SUFFIXES,
     Kind.PARTICLE: english.PARTICLES,
     Kind.CALENDAR | Kind.ORDINARY: english.CALENDAR,
@@ -92,6 +102,8 @@ _ANY_SPELLING = {
     Kind.CAPITAL: r"^(?:[\p{Lu}\p{Lt}\p{Lo}]|[0-9]+-?[A-Z]|(?:d|l|al|el)['’-][A-Z])",
     Kind.SHOUTED: r"^[A-Z][A-Z'’-]+$",
     Kind.INITIAL: r"^[A-Z](?:\.[A-Z])*$",
+    Kind.SHORTENED: r"^[A-Za-z]{1,2}\.[A-Za-z]",
+    Kind.EMOJI: r"^[~\u2600-\u27bf\u2b50]$",
     Kind.VERB_LIKE: r"(?:ed|s|ly)$",
     Kind.CLOSER: r"^\[/",
     Kind.MEMBER: r"^@.",
@@ -142,7 +154,7 @@ def _hyphenated_kinds(lower: pl.Series) -> NDArray[np.int64]:
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class Spellings:
     """Arrays with one entry for each distinct spelling."""
 
     lower: pl.Series
@@ -151,7 +163,7 @@ class Vocabulary:
     key: NDArray[np.uint64]  # equal for spellings that differ only in case or style of quote
 
     @classmethod
-    def of(cls, spellings: pl.Series) -> "Vocabulary":
+    def of(cls, spellings: pl.Series) -> "Spellings":
         plain = spellings.str.normalize("NFKC")
         lower = plain.str.to_lowercase().str.replace_all("’", "'", literal=True)
         # "twenty-" in "twenty-odd" is the number word.
@@ -163,6 +175,7 @@ class Vocabulary:
         if len(compounds):
             kinds[compounds] |= _hyphenated_kinds(lower.gather(compounds))
         kinds[lower.str.contains(_ADDRESS).to_numpy()] = 0
+        kinds[spellings.str.contains(f"^{EMOTICON}$").to_numpy()] = Kind.EMOJI
         kinds[(spellings == "’").to_numpy()] |= Kind.CLOSER
         key = lower.hash().to_numpy(writable=True)
         key[(kinds & Kind.QUOTE) != 0] = 1

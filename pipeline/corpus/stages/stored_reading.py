@@ -12,7 +12,7 @@ from pipeline.corpus.reading.spans import Spans
 from pipeline.corpus.stages.partitions import read, write
 from warehouse.text.sentences import Sentences
 from warehouse.text.tokens import Tokens, integers
-from warehouse.text.vocabulary import Vocabulary
+from warehouse.text.vocabulary import Spellings
 
 
 def save_reading(reading: Reading, part: Path) -> None:
@@ -42,7 +42,7 @@ def load_reading(part: Path) -> Reading:
         read(part, name) for name in ("tokens", "texts", "sentences", "mentions")
     )
     lower, *arrays = read(part, "vocabulary")
-    vocabulary = Vocabulary(lower, *(array.to_numpy() for array in arrays))
+    vocabulary = Spellings(lower, *(array.to_numpy() for array in arrays))
     spelling = stored["spelling"].to_numpy()
     steps = integers(stored["space"]).copy()
     steps[1:] += vocabulary.length.take(spelling[:-1])

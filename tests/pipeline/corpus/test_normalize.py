@@ -33,6 +33,9 @@ def flat(sentences):
         ("Ana Roe", "Ana met Luis de la Cruz and the Duke of York.", "ENT met NAME and the NAME"),
         ("Ana de la Cruz", "Ana de la Cruz bowed to de la Cruz.", "ENT bowed to ENT"),
         ("Ana -- The Seer", "The Seer woke. They fear the Seer.", "ENT woke | they fear ENT"),
+        ("Duke Harlow", "Duke drew. Harlow ran.", "ENT drew | ENT ran"),
+        ("Ana O´Neil", "O'Neil´s hand didn`t, can‘t, won;t.", "ENT 's hand didn't can't won't"),
+        ("ZoÃ«", "ZoÃ«â€™s sure IÂ´ve won xD", "ENT 's sure i 've won"),
         ("Tomas", "Tomas Vell sat.", "ENT sat"),
         ("Lia Marsh", "Marsh left the cold marsh with lia.", "ENT left the cold marsh with ENT"),
         ("John Smith", "john paid the smith.", "ENT paid the smith"),
@@ -173,6 +176,14 @@ def test_command_counts_offsets_in_code_points(rpg, tmp_path):
     assert [text[a:b] for a, b in answer["names"]] == ["Ana", "Élodie"]
     assert [text[a:b] for a, b in answer["sentences"]] == ["😀 Hi.", "Ana met Élodie at the gate."]
     assert rpg.json("normalize", "--name", "Ana", input=text.encode()) == answer
+
+
+def test_offsets_count_in_the_garbled_text_as_given():
+    text = "â€œIÂ´ve won.â€\x9d Ana met ZoÃ« at the cafÃ©."
+    result = normalize(text, "Ana")
+    assert result.tokens == [["ENT", "met", "NAME", "at", "the", "café"]]
+    assert [text[a:b] for a, b in result.names] == ["Ana", "ZoÃ«"]
+    assert [text[a:b] for a, b in result.sentences] == [text[:16], text[17:]]
 
 
 def test_command_follows_the_homes_settings(rpg):

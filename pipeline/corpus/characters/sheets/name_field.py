@@ -5,7 +5,7 @@ import unicodedata
 
 from pipeline.corpus.person import Person, without_titles
 from warehouse.text import english
-from warehouse.text.tokens import MARKUP
+from warehouse.text.token_pattern import MARKUP
 
 MAX_NAME_WORDS = 7
 MAX_VALUE = 300
@@ -53,7 +53,7 @@ def plain(line: str) -> str:
     if "[" in line or "*" in line or "_" in line or "//" in line:
         line = _MARKUP.sub("", _HIDER.sub(r"\1 ", line))
     if not line.isascii():
-        line = unicodedata.normalize("NFKC", line)
+        line = unicodedata.normalize("NFKC", line.replace("´", "'"))
         line = line.translate(_SMALL_CAPITALS) if _SMALL_CAPITAL.search(line) else line
     if len(line) < 80:
         line = _SPACED_OUT.sub(lambda match: match[0].replace(" ", ""), line)
