@@ -5,22 +5,20 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import unquote
 
 import polars as pl
-from deltalake import DeltaTable, write_deltalake
 
-from warehouse.artifacts import digest, require_known_format
-from warehouse.errors import InputError
+from warehouse.artifacts import digest
 from warehouse.files import read_json, write_json
 from warehouse.home import Home
+from warehouse.raw.delta import RawTable, scan_files
 from warehouse.raw.overlap import doubled_posts
 
-FORMAT_VERSION = 1
 CRAWL_SOURCE = "guild"
 
 TIME = pl.Datetime("us", "UTC")
 SPAN = pl.Struct({"kind": pl.String, "start": pl.Int32, "end": pl.Int32, "member": pl.String})
+REACTIONS = pl.List(pl.Struct({"kind": pl.String, "count": pl.Int32}))
 
 # Content is what a corpus is made from. The other columns never change a version.
 STORY_CONTENT = pl.Schema(
@@ -52,98 +50,37 @@ POST_CONTENT = pl.Schema(
 HISTORY = {"first_seen": TIME, "changed_at": TIME, "removed_at": TIME}
 CRAWLED = {"html": pl.String(), "edited_at": TIME, "page": pl.Int32(), "parser_version": pl.Int32()}
 STORIES = pl.Schema({**STORY_CONTENT, "forum_id": pl.Int64(), **HISTORY})
-POSTS = pl.Schema({**POST_CONTENT, **CRAWLED, **HISTORY})
-
-
-@dataclass(frozen=True)
-class RawTable:
-    """One Delta table with a unique key. Each write is one atomic commit."""
-
-    path: Path
-    schema: pl.Schema
-    key: str
-
-    def files(self) -> list[str]:
-        """The Parquet files of the latest commit."""
-        table = self._open()
-        if table is None:
-            return []
-        names = table.get_add_actions(flatten=True).column("path").to_pylist()
-        return sorted(str(self.path / unquote(name)) for name in names)
-
-    def scan(self) -> pl.LazyFrame:
-        return _scan(self.files(), self.schema)
-
-    def append(self, rows: pl.DataFrame) -> None:
-        """Add rows whose keys are known to be new."""
-        if rows.is_empty():
-            return
-        uri = self._uri()
-        write_json(self.path.parent / "format.json", {"format_version": FORMAT_VERSION})
-        # The log keeps each file's least and greatest values for good, so none may be a text.
-        statistics = {"delta.dataSkippingStatsColumns": self.key}
-        write_deltalake(uri, self.conform(rows), mode="append", configuration=statistics)
-
-    def upsert(self, rows: pl.DataFrame) -> None:
-        """Add rows, replacing those with the same key. Of rows that share a key, the last wins."""
-        rows = rows.unique(self.key, keep="last", maintain_order=True)
-        table = self._open()
-        if table is None or rows.is_empty():
-            self.append(rows)
-            return
-        merge = table.merge(self.conform(rows), f"new.{self.key} = old.{self.key}", "new", "old")
-        merge.when_matched_update_all().when_not_matched_insert_all().execute()
-
-    def update(self, rows: pl.DataFrame) -> None:
-        """Set the columns that `rows` has, in the stored rows with the same keys."""
-        if not rows.is_empty() and (table := self._open()):
-            merge = table.merge(rows, f"new.{self.key} = old.{self.key}", "new", "old")
-            merge.when_matched_update({name: f"new.{name}" for name in rows.columns}).execute()
-
-    def delete(self, keys: Sequence[str]) -> None:
-        if keys and (table := self._open()):
-            doomed = pl.DataFrame({self.key: list(set(keys))})
-            merge = table.merge(doomed, f"new.{self.key} = old.{self.key}", "new", "old")
-            merge.when_matched_delete().execute()
-
-    def vacuum(self, keep_hours: int = 0) -> None:
-        """Delete the files of earlier commits, and those that a killed writer left."""
-        if table := self._open():
-            table.vacuum(keep_hours, dry_run=False, enforce_retention_duration=False, full=True)
-
-    def conform(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """`rows` with exactly this table's columns; those it lacks are null."""
-        return rows.select(
-            (pl.col(name) if name in rows.columns else pl.lit(None)).cast(dtype).alias(name)
-            for name, dtype in self.schema.items()
-        )
-
-    def _open(self) -> DeltaTable | None:
-        marker = self.path.parent / "format.json"
-        stored = read_json(marker, {"format_version": FORMAT_VERSION})
-        require_known_format(stored["format_version"], FORMAT_VERSION, self.path)
-        uri = self._uri()
-        return DeltaTable(uri) if self.path.exists() and DeltaTable.is_deltatable(uri) else None
-
-    def _uri(self) -> str:
-        if set("[]|") & set(str(self.path.resolve())):
-            raise InputError(
-                f"Delta Lake cannot store {self.path}, whose path has a [, ] or |. "
-                "Use a --home without these characters."
-            )
-        return self.path.resolve().as_uri()
+# `reactions` is null where the source does not tell, and empty where a post has none.
+POSTS = pl.Schema({**POST_CONTENT, **CRAWLED, **HISTORY, "reactions": REACTIONS})
 
 
 def stories_table(home: Home, source: str) -> RawTable:
-    return RawTable(home.raw / source / "stories", STORIES, "story_id")
+    return _table(home, source, "stories", STORIES, "story_id")
 
 
 def posts_table(home: Home, source: str) -> RawTable:
-    return RawTable(home.raw / source / "posts", POSTS, "post_id")
+    return _table(home, source, "posts", POSTS, "post_id")
+
+
+def _table(home: Home, source: str, name: str, schema: pl.Schema, key: str) -> RawTable:
+    folder, receipts = home.raw / source, _receipts(home) / source
+    cure = (
+        "Run `rpg crawl --reparse`, or any crawl, which repairs it from the archive and the site."
+        if source == CRAWL_SOURCE
+        else f"Restore the newest backup of {folder}, or delete that folder and import its files "
+        f"again. To go on with what is there, delete {receipts}, and repeat any `rpg forget`."
+    )
+    return RawTable(folder / name, schema, key, receipts / f"{name}.json", cure)
+
+
+def _receipts(home: Home) -> Path:
+    return home.state / "sources"
 
 
 def sources(home: Home) -> list[str]:
-    return sorted(path.name for path in home.raw.glob("*/"))
+    """Those whose tables are lost are among them, so that nothing is built without them unasked."""
+    committed = {receipt.parent.name for receipt in _receipts(home).glob("*/*.json")}
+    return sorted(committed | {path.name for path in home.raw.glob("*/")})
 
 
 @dataclass(frozen=True)
@@ -155,7 +92,7 @@ class Snapshot:
     post_files: tuple[str, ...]
 
     def stories(self) -> pl.LazyFrame:
-        visible = _scan(self.story_files, STORIES).filter(pl.col("removed_at").is_null())
+        visible = scan_files(self.story_files, STORIES).filter(pl.col("removed_at").is_null())
         if self._sources() - {CRAWL_SOURCE}:
             # An import commits its stories first, and may lose every post to the crawl's copy.
             is_crawled = pl.col("story_id").str.starts_with(f"{CRAWL_SOURCE}:")
@@ -164,11 +101,17 @@ class Snapshot:
         return visible.select(STORY_CONTENT.names())
 
     def posts(self) -> pl.LazyFrame:
-        stories = _scan(self.story_files, STORIES).filter(pl.col("removed_at").is_null())
+        stories = scan_files(self.story_files, STORIES).filter(pl.col("removed_at").is_null())
         return self._posts().select(POST_CONTENT.names()).join(stories, on="story_id", how="semi")
 
+    def reactions(self) -> pl.LazyFrame:
+        """`post_id`, `kind` and `count`. A post known to have none has a null kind and 0."""
+        known = self._posts().select("post_id", "reactions").drop_nulls()
+        rows = known.explode("reactions", empty_as_null=True).unnest("reactions")
+        return rows.with_columns(pl.col("count").fill_null(0))
+
     def _posts(self) -> pl.LazyFrame:
-        stored = _scan(self.post_files, POSTS)
+        stored = scan_files(self.post_files, POSTS)
         visible = stored.filter(pl.col("removed_at").is_null())
         if len(self._sources()) > 1:
             return visible.join(doubled_posts(stored, CRAWL_SOURCE), on="post_id", how="anti")
@@ -194,15 +137,11 @@ def snapshot(home: Home, only: Sequence[str] | None = None) -> Snapshot:
     """What all sources, or `only` some, hold now."""
     chosen = sources(home) if only is None else only
     # Posts first: writers commit a story before its posts, so every post read has its story.
-    posts = tuple(file for source in chosen for file in posts_table(home, source).files())
-    stories = tuple(file for source in chosen for file in stories_table(home, source).files())
+    posts = tuple(file for source in chosen for file in posts_table(home, source).checked_files())
+    stories = tuple(
+        file for source in chosen for file in stories_table(home, source).checked_files()
+    )
     return Snapshot(home, stories, posts)
-
-
-def _scan(files: Sequence[str], schema: pl.Schema) -> pl.LazyFrame:
-    if not files:
-        return pl.LazyFrame(schema=schema)
-    return pl.scan_parquet(list(files), glob=False, hive_partitioning=False)
 
 
 def _sum_of_row_hashes(rows: pl.LazyFrame) -> int:
