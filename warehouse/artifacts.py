@@ -2,12 +2,14 @@
 
 artifacts/KIND/VERSION/manifest.json
 artifacts/KIND/current -> VERSION
+artifacts/KIND/.published.json: when each version was published
 """
 
 import hashlib
 import json
+import re
 import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
@@ -15,12 +17,15 @@ from pathlib import Path
 from typing import Any
 
 from warehouse.errors import InputError, RpgError
-from warehouse.files import flush, read_json, write_json
+from warehouse.files import files_in, flush, link_or_copy, read_json, write_json
 from warehouse.home import Home
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 CURRENT = "current"
+_PUBLISHED = ".published.json"
+_VERSION = re.compile(r"[0-9a-f]{16}")
+_DRAFT, _LINK, _WITHDRAWN = _UNFINISHED = (".draft", ".link", ".withdrawn")
 
 
 def digest(value: Any) -> str:
@@ -123,31 +128,43 @@ class Artifact:
 
     @property
     def published_at(self) -> datetime:
-        # Kept out of the manifest, so that the same inputs give the same bytes.
+        # Kept out of the manifest, so that the same inputs give the same bytes, and not left to
+        # the file's time, which a copy loses.
+        with suppress(RpgError, LookupError, TypeError, ValueError):
+            return datetime.fromisoformat(read_json(self.path.parent / _PUBLISHED)[self.version])
         return datetime.fromtimestamp((self.path / MANIFEST).stat().st_mtime, UTC)
 
-    def damaged_files(self) -> list[str]:
-        """The files that are missing or differ from their checksum."""
+    def damaged_files(self, among: Iterable[str] | None = None) -> list[str]:
+        """The files, of all or of those named, that are missing or differ from their checksum."""
         return [
             name
-            for name, expected in self.checksums.items()
-            if not (self.path / name).is_file() or checksum(self.path / name) != expected
+            for name in (self.checksums if among is None else among)
+            if not (self.path / name).is_file()
+            or checksum(self.path / name) != self.checksums.get(name)
         ]
 
 
 @dataclass(frozen=True)
 class Store:
-    """The artifacts of one home."""
+    """The artifacts of one home. Whatever else lies in their folder is not ours, and stays."""
 
     home: Home
 
     def kinds(self) -> list[str]:
-        return sorted(path.name for path in self.home.artifacts.glob("*/"))
+        return sorted(
+            folder.name
+            for folder in self.home.artifacts.glob("*/")
+            if self.stored(folder.name) or any((folder / name).exists() for name in _UNFINISHED)
+        )
+
+    def stored(self, kind: str) -> list[str]:
+        """The name of every version of `kind`, damaged ones too."""
+        names = (path.name for path in self.folder(kind).glob("*/"))
+        return sorted(filter(_VERSION.fullmatch, names))
 
     def versions(self, kind: str) -> list[Artifact]:
         """Every version of `kind`, oldest first."""
-        manifests = self.folder(kind).glob(f"[0-9a-f]*/{MANIFEST}")
-        found = [Artifact.open(path.parent) for path in manifests if path.parent.name != CURRENT]
+        found = filter(None, (self.get(kind, version) for version in self.stored(kind)))
         return sorted(found, key=lambda artifact: artifact.published_at)
 
     def folder(self, kind: str) -> Path:
@@ -158,7 +175,16 @@ class Store:
         return Artifact.open(path) if (path / MANIFEST).exists() else None
 
     def current(self, kind: str) -> Artifact | None:
-        return self.get(kind, CURRENT)
+        found = self.get(kind, CURRENT)
+        if found and found.path.name == CURRENT:  # A copy of the home followed the link.
+            return self.get(kind, found.version) or found
+        return found
+
+    def earlier(self, kind: str) -> Artifact | None:
+        """The version that a new one may share files with: the current one, if it opens."""
+        with suppress(RpgError):
+            return self.current(kind)
+        return None
 
     def intact(self, spec: Spec) -> Artifact | None:
         """The artifact for `spec`, unless it is missing or damaged."""
@@ -178,13 +204,10 @@ class Store:
         """Make `spec` the current version, calling `build(folder)` only if it is not stored yet."""
         with self.lock(spec.kind):
             self.folder(spec.kind).mkdir(parents=True, exist_ok=True)
-            self._remove_drafts(spec.kind)
+            self._tidy(spec.kind)
             try:
                 artifact = self.intact(spec) or self._build(spec, build)
-                link = self.folder(spec.kind) / ".link"
-                link.symlink_to(spec.version, target_is_directory=True)
-                link.replace(self.folder(spec.kind) / CURRENT)
-                flush(self.folder(spec.kind))
+                self._make_current(spec.kind, spec.version)
             finally:
                 self._remove_drafts(spec.kind)
             return artifact
@@ -192,20 +215,27 @@ class Store:
     def withdraw(self, kind: str, version: str) -> None:
         """Delete one version. Readers see all of it or none."""
         with self.lock(kind):
-            self._remove_drafts(kind)
-            link = self.folder(kind) / CURRENT
-            if link.is_symlink() and link.readlink().name == version:
-                link.unlink()
-            self._set_aside(kind, version)
-            self._remove_drafts(kind)
+            self._tidy(kind)
+            self._delete(kind, version)
+
+    def clear_superseded(self, kind: str) -> None:
+        """Delete all but the current version of a kind that can always be built again."""
+        with self.lock(kind):
+            self._tidy(kind)
+            current = (self.folder(kind) / CURRENT).resolve().name
+            for version in self.stored(kind):
+                if version != current:
+                    self._delete(kind, version)
 
     def _build(self, spec: Spec, build: Callable[[Path], Outcome]) -> Artifact:
-        draft = self.folder(spec.kind) / ".draft"
+        draft = self.folder(spec.kind) / _DRAFT
         draft.mkdir()
         outcome = build(draft)
         if not all(check.passed for check in outcome.checks):
             raise ChecksFailedError(spec.kind, outcome.checks)
-        checksums = {path.relative_to(draft).as_posix(): checksum(path) for path in _files(draft)}
+        checksums = {name: checksum(draft / name) for name in files_in(draft)}
+        if earlier := self.earlier(spec.kind):
+            _share_equal_files(draft, checksums, earlier)
         manifest = {"format_version": FORMAT_VERSION, "version": spec.version}
         write_json(
             draft / MANIFEST, manifest | asdict(spec) | asdict(outcome) | {"checksums": checksums}
@@ -213,20 +243,65 @@ class Store:
         for path in draft.rglob("*"):
             flush(path)
         self._set_aside(spec.kind, spec.version)
+        self._record_publication(spec)
         return Artifact.open(draft.rename(self.folder(spec.kind) / spec.version))
 
-    def _set_aside(self, kind: str, version: str) -> None:
+    def _record_publication(self, spec: Spec) -> None:
+        path, times = self.folder(spec.kind) / _PUBLISHED, {}
+        with suppress(RpgError, TypeError, ValueError):
+            times = dict(read_json(path))
+        for version in set(self.stored(spec.kind)) - times.keys():
+            with suppress(RpgError):
+                older = Artifact.open(self.folder(spec.kind) / version)
+                times[version] = older.published_at.isoformat()
+        write_json(path, times | {spec.version: datetime.now(UTC).isoformat()})
+
+    def _make_current(self, kind: str, version: str) -> None:
+        link = self.folder(kind) / _LINK
+        link.symlink_to(version, target_is_directory=True)
+        link.replace(self.folder(kind) / CURRENT)
+        flush(self.folder(kind))
+
+    def _delete(self, kind: str, version: str) -> None:
+        link = self.folder(kind) / CURRENT
+        if link.is_symlink() and link.readlink().name == version:
+            link.unlink()
+        if _VERSION.fullmatch(version):
+            self._set_aside(kind, version)
+        self._remove_drafts(kind)
+
+    def _set_aside(self, kind: str, name: str) -> None:
         with suppress(FileNotFoundError):
-            (self.folder(kind) / version).rename(self.folder(kind) / ".withdrawn")
+            (self.folder(kind) / name).rename(self.folder(kind) / _WITHDRAWN)
+
+    def _tidy(self, kind: str) -> None:
+        """Undo what a kill left, or a copy that followed links. The caller holds the lock."""
+        self._remove_drafts(kind)
+        copied = self.folder(kind) / CURRENT
+        if copied.is_symlink() or not copied.is_dir():
+            return
+        current = self.earlier(kind)
+        if current and current.version not in self.stored(kind):
+            copied.rename(copied.with_name(current.version))
+        self._set_aside(kind, CURRENT)
+        if current:
+            self._make_current(kind, current.version)
+        self._remove_drafts(kind)
 
     def _remove_drafts(self, kind: str) -> None:
-        """Clear what this or a killed writer left unfinished. The caller holds the lock."""
-        for path in self.folder(kind).glob(".*"):
+        for name in _UNFINISHED:
+            path = self.folder(kind) / name
             if path.is_dir() and not path.is_symlink():
                 shutil.rmtree(path)
             else:
-                path.unlink()
+                path.unlink(missing_ok=True)
 
 
-def _files(folder: Path) -> Iterator[Path]:
-    return (path for path in sorted(folder.rglob("*")) if path.is_file())
+def _share_equal_files(draft: Path, checksums: Mapping[str, str], earlier: Artifact) -> None:
+    """Store once whatever file the earlier version holds too, under any name."""
+    held = {checksum: name for name, checksum in earlier.checksums.items()}
+    for name, checksum in checksums.items():
+        new, old = draft / name, held.get(checksum)
+        if old and new.stat().st_nlink == 1 and not earlier.damaged_files([old]):
+            new.unlink()
+            link_or_copy(earlier.path / old, new)

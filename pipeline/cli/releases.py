@@ -196,18 +196,14 @@ def prune(home: Home, keep: int, dry_run: bool, yes: bool) -> Output:
     from pipeline.pinning import pinned_release
 
     store = Store(home)
-    doomed = versions.prunable(store, keep, pinned_release(home))
-    sizes = {versions.label(each): versions.size_on_disk(each) for each in doomed}
+    sizes = versions.bytes_freed(versions.prunable(store, keep, pinned_release(home)))
     listing = table([{"artifact": name, "MB": size / 1e6} for name, size in sizes.items()])
-    if doomed and not (dry_run or yes):
+    if sizes and not (dry_run or yes):
         click.echo(listing, err=True)
         click.confirm("An old release cannot be rebuilt. Delete these?", abort=True, err=True)
     if not dry_run:
         # Asked again, since a build may have made one of them current during the question.
-        still = versions.prunable(store, keep, pinned_release(home))
-        sizes = {name: sizes[name] for name in map(versions.label, still) if name in sizes}
-        for name in sizes:
-            store.withdraw(*name.split("/"))
+        sizes = versions.prune(store, keep, pinned_release(home), only=sizes)
     freed = sum(sizes.values())
     verb = "Would delete" if dry_run else "Deleted"
     summary = f"{verb} {len(sizes)} artifacts, {freed / 1e6:,.1f} MB."

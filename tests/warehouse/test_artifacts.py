@@ -3,12 +3,14 @@ import json
 import multiprocessing
 import os
 import random
+import shutil
 import time
 
 import pytest
 
 from warehouse.artifacts import Artifact, Check, ChecksFailedError, Outcome, Spec, Store
 from warehouse.errors import BusyError, InputError
+from warehouse.home import Home
 
 
 def spec(number):
@@ -60,7 +62,7 @@ def test_a_failed_check_or_a_full_disk_leaves_the_current_version(home):
     with pytest.raises(OSError, match="No space"):
         store.publish(spec(3), full_disk)
     assert store.current("thing") == good
-    assert {path.name for path in store.folder("thing").iterdir()} == {"current", good.version}
+    assert {path.name for path in store.folder("thing").glob("*/")} == {"current", good.version}
 
 
 @pytest.mark.parametrize("name", ["b", "manifest.json"])
@@ -88,6 +90,43 @@ def test_withdrawing_the_current_version_leaves_none(home):
     store.withdraw("thing", store.publish(spec(2), writing("two")).version)
     assert store.current("thing") is None
     assert store.versions("thing") == [kept]
+
+
+def test_a_file_that_the_last_version_holds_is_stored_once_unless_it_is_damaged_there(home):
+    store = Store(home)
+    first, second = (store.publish(spec(number), writing("same")) for number in (1, 2))
+    assert any((second.path / "a").samefile(first.path / name) for name in "abc")
+    (second.path / "a").write_text("rot")
+    assert not store.publish(spec(3), writing("same")).damaged_files()
+
+
+def test_a_copy_without_links_or_file_times_works_and_keeps_its_order(home, tmp_path):
+    built = [Store(home).publish(spec(n), writing(str(n))).version for n in range(4)]
+    store = Store(Home(shutil.copytree(home.root, tmp_path / "copy")))
+    for age, version in enumerate(built):
+        os.utime(store.folder("thing") / version / "manifest.json", (1000 - age, 1000 - age))
+    assert not (store.folder("thing") / "current").is_symlink()
+    assert [each.version for each in store.versions("thing")] == built
+    assert store.current("thing") == store.versions("thing")[-1]
+    store.withdraw("thing", built[-1])
+    assert {path.name for path in store.folder("thing").glob("*/")} == set(built[:-1])
+
+    again = Store(Home(shutil.copytree(home.root, tmp_path / "again")))
+    assert again.publish(spec(9), writing("nine")) == again.current("thing")
+
+
+def test_only_what_the_store_made_is_ever_deleted(home):
+    store = Store(home)
+    theirs = [home.artifacts / name for name in ("plots/.notes", "plots/a/b", "thing/mine/c")]
+    for path in theirs:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("mine")
+    last = [store.publish(spec(n), writing(str(n))) for n in range(3)][-1]
+    store.clear_superseded("thing")
+    store.withdraw("thing", "mine")
+    store.withdraw("plots", "a")
+    assert (store.kinds(), store.versions("thing")) == (["thing"], [last])
+    assert all(path.exists() for path in theirs)
 
 
 def test_a_held_lock_is_refused_to_one_who_will_not_wait(home):

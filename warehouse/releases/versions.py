@@ -1,10 +1,12 @@
 """Find stored versions, trace what they were built from, and choose which can go."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from warehouse.artifacts import CURRENT, MANIFEST, Artifact, Store
 from warehouse.errors import InputError
+from warehouse.files import files_in
 from warehouse.releases.layout import RELEASE_KIND
 
 PREVIOUS = "previous"
@@ -74,8 +76,28 @@ def prunable(store: Store, keep: int, pinned: str | None) -> list[Artifact]:
     return sorted(unneeded, key=lambda artifact: -len(lineage(store, [artifact])))
 
 
-def size_on_disk(artifact: Artifact) -> int:
-    return sum(path.stat().st_size for path in artifact.path.rglob("*") if path.is_file())
+def prune(
+    store: Store, keep: int, pinned: str | None, only: Collection[str] | None = None
+) -> dict[str, int]:
+    """Delete what is `prunable`, or `only` those of its labels, and say what each freed."""
+    doomed = [a for a in prunable(store, keep, pinned) if only is None or label(a) in only]
+    freed = bytes_freed(doomed)
+    for artifact in doomed:
+        store.withdraw(artifact.kind, artifact.version)
+    return freed
+
+
+def bytes_freed(artifacts: Iterable[Artifact]) -> dict[str, int]:
+    """What deleting them in this order frees. A shared file goes with the last of its names."""
+    gone: Counter[int] = Counter()
+    freed = {}
+    for artifact in artifacts:
+        freed[label(artifact)] = 0
+        for name in files_in(artifact.path):
+            status = (artifact.path / name).stat()
+            gone[status.st_ino] += 1
+            freed[label(artifact)] += status.st_size * (gone[status.st_ino] == status.st_nlink)
+    return freed
 
 
 def stray_tables(artifact: Artifact) -> list[str]:
