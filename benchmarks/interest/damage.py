@@ -12,15 +12,14 @@ import numpy as np
 import polars as pl
 
 from benchmarks.common import shared
-from benchmarks.interest.errors import with_errors
-from benchmarks.interest.rated import human_stories
+from benchmarks.interest.errors import tokenised, with_errors
+from benchmarks.interest.rated import human_stories, split
 from benchmarks.interest.statistics import auc, interval, print_row
-from modeling.interest.ordering import VERB, EventOrder, Events
-from modeling.interest.reading import read, split
+from modeling.interest.measures.temporal_ordering import VERB, EventOrder, Events
+from modeling.interest.prose.stories import read
 from modeling.interest.records import events
+from modeling.interest.release.tables import STORIES
 from modeling.interest.scoring import Scorer, batches
-from modeling.interest.tables import STORIES
-from modeling.interest.tokens import tokenise
 from modeling.vectors.english import english
 
 Item = TypeVar("Item")
@@ -29,7 +28,7 @@ Damage = Callable[[Story, random.Random], Story]
 
 
 def errors(story: Story, rng: random.Random, rate: float = 0.05) -> Story:
-    sentences = tokenise(pl.Series(story)).to_list()
+    sentences = tokenised(story)
     return [" ".join(with_errors(tokens, rate, rng)[0]) for tokens in sentences]
 
 

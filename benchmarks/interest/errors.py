@@ -4,7 +4,12 @@ import random
 from collections import defaultdict
 from functools import cache
 
+import polars as pl
+
+from modeling.interest.prose.spellings import plain_spellings
 from modeling.vectors.english import english
+from warehouse.text.sentences import find_sentences
+from warehouse.text.tokens import tokenize
 
 _CONFUSED = [
     group.split()
@@ -30,6 +35,14 @@ _RIVALS = {
     word: [other for other in group if other != word] for group in _CONFUSED for word in group
 }
 KINDS = ("swap", "drop", "double", "insert", "confuse", "inflect", "typo", "move")
+
+
+def tokenised(texts: list[str]) -> list[list[str]]:
+    """The sentences of these texts, each as the spellings that the tagger is given."""
+    tokens = tokenize(pl.Series(texts, dtype=pl.String))
+    spelled, sentences = plain_spellings(tokens)[tokens.spelling].to_list(), find_sentences(tokens)
+    ranges = zip(sentences.first, sentences.last + 1, strict=True)
+    return [list(filter(None, spelled[first:end])) for first, end in ranges]
 
 
 @cache

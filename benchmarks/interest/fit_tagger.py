@@ -1,4 +1,4 @@
-"""Train the network of modeling.interest.tagger and overwrite its weights.
+"""Train the network of modeling.interest.prose.tagger and overwrite its weights.
 
     python -m benchmarks.interest.fit_tagger [MORE_PROSE.txt ...]
 
@@ -17,11 +17,9 @@ from torch import nn
 from torch.nn import functional
 
 from benchmarks.common import shared
-from benchmarks.interest.errors import with_errors
-from benchmarks.interest.teacher import spacy_tags
-from modeling.interest.reading import split
-from modeling.interest.tagger import OWN_EMBEDDINGS, REACH, WEIGHTS, Spellings, Tag, spaced
-from modeling.interest.tokens import Tokens, tokenise
+from benchmarks.interest.errors import tokenised, with_errors
+from benchmarks.interest.teacher import indexed, spacy_tags
+from modeling.interest.prose.tagger import OWN_EMBEDDINGS, REACH, WEIGHTS, Tag, inputs, spaced
 
 EMBEDDING, FIRST, SECOND = 56, 128, 48
 TAGGED_SENTENCES = 24_000
@@ -69,8 +67,7 @@ def clean_sentences(extra: list[Path]) -> list[list[str]]:
         )
     for path in extra:
         texts += [" ".join(block.split()) for block in path.read_text("latin-1").split("\n\n")]
-    tokens = tokenise(split(pl.Series(texts)).explode().drop_nulls())
-    return tokens.filter(tokens.list.len().is_between(3, 60)).to_list()
+    return [tokens for tokens in tokenised(texts) if 3 <= len(tokens) <= 60]
 
 
 def examples(sentences: list[list[str]], rng: random.Random) -> pl.DataFrame:
@@ -92,10 +89,9 @@ def examples(sentences: list[list[str]], rng: random.Random) -> pl.DataFrame:
 
 
 def train(table: pl.DataFrame) -> Network:
-    tokens = Tokens.of(table["tokens"])
-    spellings = Spellings.of(tokens.types)
-    features, own = torch.tensor(spellings.features), torch.tensor(spellings.own_rows)
-    stream, places = spaced(tokens)
+    entries, entry, sentence = indexed(table["tokens"])
+    features, own = map(torch.tensor, inputs(entries))
+    stream, places = spaced(entry, sentence)
     ids = torch.tensor(stream)
     tags, wrong = torch.full((len(ids),), UNKNOWN), torch.zeros(len(ids))
     tags[places] = torch.tensor(table["tags"].explode().to_numpy())

@@ -3,7 +3,7 @@
 import polars as pl
 
 from benchmarks.common import shared
-from modeling.interest.reading import split
+from warehouse.text.sentences import split_sentences
 
 MIN_SENTENCES = 8
 
@@ -15,6 +15,11 @@ def rated_stories(name: str) -> pl.DataFrame:
         rating=pl.col("engagement" if name == "hanna" else "interestingness"),
         words=pl.col("text").str.count_matches(r"\S+"),
     )
+
+
+def split(texts: pl.Series) -> pl.Series:
+    """Each text as the list of its sentences."""
+    return texts.to_frame("text").select(split_sentences(pl.col("text"))).to_series()
 
 
 def human_stories() -> list[list[str]]:

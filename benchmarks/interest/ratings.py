@@ -18,9 +18,9 @@ from benchmarks.interest.statistics import (
     print_row,
     spearman,
 )
-from modeling.interest.measures import Measures
-from modeling.interest.reading import read
-from modeling.interest.score import PARTS, Part, combine, parts_of
+from modeling.interest.assessment import Assessment
+from modeling.interest.overall.formula import PARTS, Part, combine, parts_of
+from modeling.interest.prose.stories import read
 
 FOLDS = 10
 RIDGE = 20
@@ -39,7 +39,7 @@ class Rated:
     def load(cls, name: str, weight: float) -> "Rated":
         table = rated_stories(name)
         stories = read([[text] for text in table["text"]])
-        features = pl.DataFrame(Measures(stories).features)
+        features = pl.DataFrame(Assessment(stories).features)
         fold = (pl.col("prompt_id").rank("dense") % FOLDS).alias("fold")
         return cls(table.with_columns(fold, *features), weight)
 

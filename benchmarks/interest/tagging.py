@@ -7,24 +7,23 @@ import numpy as np
 import polars as pl
 
 from benchmarks.common import shared
+from benchmarks.interest.errors import tokenised
 from benchmarks.interest.rated import human_stories
 from benchmarks.interest.statistics import print_row
-from benchmarks.interest.teacher import spacy_tags
-from modeling.interest.reading import split
-from modeling.interest.tagger import Spellings, Tag, tag
-from modeling.interest.tokens import Tokens, tokenise
+from benchmarks.interest.teacher import indexed, spacy_tags
+from modeling.interest.prose.tagger import Tag, tag
 from modeling.vectors import STOP_WORDS
 
 
 def main() -> None:
     gum = pl.read_ndjson(shared() / "data" / "gum_fiction" / "docs.jsonl")["text"]
     print_row("text", "same tag as spaCy", "keyword F1")
-    for name, stories in (("GUM fiction", split(gum)), ("HANNA", pl.Series(human_stories()))):
-        sentences = tokenise(stories.explode())
-        tokens = Tokens.of(sentences)
-        ours = tag(tokens, Spellings.of(tokens.types))[0]
-        theirs = np.concatenate(spacy_tags(sentences.to_list()))
-        content = ~tokens.types.str.to_lowercase().is_in(STOP_WORDS).to_numpy()[tokens.ids]
+    hanna = [sentence for story in human_stories() for sentence in story]
+    for name, texts in (("GUM fiction", gum.to_list()), ("HANNA", hanna)):
+        sentences = list(filter(None, tokenised(texts)))
+        entries, entry, sentence = indexed(pl.Series(sentences))
+        ours, theirs = tag(entries, entry, sentence)[0], np.concatenate(spacy_tags(sentences))
+        content = ~entries["word"].is_in(STOP_WORDS).to_numpy()[entry]
         found, wanted = (
             content & np.isin(t, [Tag.NOUN, Tag.VERB, Tag.ADJ]) for t in (ours, theirs)
         )

@@ -2,12 +2,17 @@
 
 from functools import cache
 
+import numpy as np
+import polars as pl
 import spacy
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from modeling.interest.tagger import Tag
+from modeling.interest.prose.spellings import look_up
+from modeling.interest.prose.tagger import Tag
 from modeling.vectors.spacy_model import model_folder
+from modeling.vectors.table import Ints
+from warehouse.text.tokens import encode
 
 _PENN = {"NNP": Tag.PROPN, "NN": Tag.NOUN, "VB": Tag.VERB, "JJ": Tag.ADJ}
 
@@ -28,10 +33,16 @@ def spacy_tags(sentences: list[list[str]]) -> list[list[int]]:
     ]
 
 
+def indexed(sentences: pl.Series) -> tuple[pl.DataFrame, Ints, Ints]:
+    """Sentences that are lists of tokens, as our tagger's three arguments."""
+    spellings, entry = encode(sentences.explode(empty_as_null=False))
+    sentence = np.repeat(np.arange(len(sentences)), sentences.list.len().to_numpy())
+    return look_up(spellings), entry.astype(np.int64), sentence
+
+
 def _spaces(words: list[str]) -> list[bool]:
     """Where spaces would stand in prose, since the tagger reads them."""
     following = [*words[1:], "."]
     return [
-        word not in "-(" and after[0].isalnum() and after != "n't"
-        for word, after in zip(words, following, strict=True)
+        word != "(" and after[0].isalnum() for word, after in zip(words, following, strict=True)
     ]

@@ -6,13 +6,15 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from modeling.interest import curves
-from modeling.interest.clusters import Cluster, find_clusters, foreshadowing_cluster
-from modeling.interest.measures import Measures
-from modeling.interest.ordering import VERB
-from modeling.interest.reading import Stories, first_uses, runs
+from modeling.interest.assessment import Assessment
+from modeling.interest.measures import CURVES
+from modeling.interest.measures.clusters import Cluster, find_clusters, foreshadowing_cluster
+from modeling.interest.measures.temporal_ordering import VERB
+from modeling.interest.measures.unexpectedness import find_peaks
+from modeling.interest.prose.groups import first_uses, runs
+from modeling.interest.prose.stories import Stories
+from modeling.interest.prose.tagger import Tag
 from modeling.interest.settings import InterestSettings
-from modeling.interest.tagger import Tag
 
 Record = dict[str, Any]
 
@@ -20,40 +22,38 @@ DECIMALS = 4
 FIGURES = (
     "score",
     "foreshadowing",
-    "unexpectedness",
     "paper_foreshadowing",
-    "grammaticality",
-    "productivity",
-    "contextuality",
+    *(curve.name for curve in CURVES),
     "temporal_ordering",
 )
 _WHY_NULL = {
     "foreshadowing": "it takes at least 3 sentences",
     "paper_foreshadowing": "it takes at least 3 sentences",
-    "unexpectedness": "it takes at least 2 sentences with a keyword that has a vector",
-    "contextuality": "it takes at least 3 sentences with a word that has a vector",
+    **{curve.name: f"it takes at least {curve.needs}" for curve in CURVES},
 }
 
 
-def records(measures: Measures, settings: InterestSettings) -> list[Record]:
+def records(assessment: Assessment, settings: InterestSettings) -> list[Record]:
     """Complete but for `temporal_ordering`, which takes a corpus and each record's `events`."""
-    stories, keywords = measures.stories, measures.stories.keywords
-    every = measures.features | {"score": measures.scores}
+    stories, keywords = assessment.stories, assessment.stories.keywords
+    every = assessment.features | {"score": assessment.scores}
     figures = {name: rounded(every[name]).to_list() for name in FIGURES if name in every}
-    parts = pl.DataFrame({name: rounded(part) for name, part in measures.parts.items()}).to_dicts()
-    unexpectedness = measures.sentence_curves["unexpectedness"]
+    parts = pl.DataFrame(
+        {name: rounded(part) for name, part in assessment.parts.items()}
+    ).to_dicts()
+    unexpectedness = assessment.curves["unexpectedness"]
     curve = rounded(unexpectedness).to_list()
-    peaks = curves.peaks(unexpectedness, measures.meaning)
+    peaks = find_peaks(unexpectedness, assessment.meaning)
     peaks_of = runs(stories.story[peaks], stories.count)
-    clusters = find_clusters(measures.meaning, settings)
+    clusters = find_clusters(assessment.meaning, settings)
     distinct = keywords[np.sort(first_uses(keywords.story, keywords.term)[0])]
-    terms = stories.vocabulary.terms[distinct.term].tolist()
+    terms = stories.terms.text[distinct.term].tolist()
     terms_of = runs(distinct.story, stories.count)
     happenings = events(stories)
 
     found = []
     for n, run in enumerate(stories.sentences_of):
-        record = _empty(measures.reasons[n], int(stories.lengths[n]), run.stop - run.start)
+        record = _empty(assessment.reasons[n], int(stories.lengths[n]), run.stop - run.start)
         found.append(record)
         if record["reason"]:
             continue
@@ -72,7 +72,7 @@ def records(measures: Measures, settings: InterestSettings) -> list[Record]:
         if odd := foreshadowing_cluster(clusters[n]):
             record["foreshadowing_cluster"] = _cluster(odd)
             record["paper_foreshadowing"] = round(1 - odd.cosine, DECIMALS)
-        if link := measures.links[n]:
+        if link := assessment.links[n]:
             record["setup"] = _quoted(stories, run, link.setup) | {"words": link.setup_words}
             record["payoff"] = _quoted(stories, run, link.payoff) | {"words": link.payoff_words}
         if record["sentences"] < 3:
@@ -83,10 +83,10 @@ def records(measures: Measures, settings: InterestSettings) -> list[Record]:
 
 def events(stories: Stories) -> list[list[list[str]]]:
     """For each story, each sentence's keywords, with verbs written as "to open"."""
-    keywords, terms = stories.keywords, stories.vocabulary.terms
+    keywords, terms = stories.keywords, stories.terms.text
     names = np.concatenate([terms, VERB + terms])
     words = names[keywords.term + len(terms) * (keywords.tag == Tag.VERB)].tolist()
-    sentences = [words[run] for run in runs(keywords.sentence, len(stories.sentences))]
+    sentences = [words[run] for run in runs(keywords.sentence, stories.sentences)]
     return [sentences[run] for run in stories.sentences_of]
 
 
@@ -110,7 +110,7 @@ def _empty(reason: str | None, words: int, sentences: int) -> Record:
 
 
 def _quoted(stories: Stories, story: slice, place: int) -> Record:
-    return {"sentence": place - story.start + 1, "text": stories.sentences[place]}
+    return {"sentence": place - story.start + 1, "text": stories.text(place)}
 
 
 def _cluster(cluster: Cluster) -> Record:

@@ -1,14 +1,18 @@
 """Score stories. The command, the asset and Python callers all come through here."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Executor
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
+from tqdm import tqdm
 
-from modeling.interest.measures import Measures
-from modeling.interest.ordering import EventOrder, Events, load_order
-from modeling.interest.reading import read
+from modeling.interest.assessment import Assessment
+from modeling.interest.measures.temporal_ordering import EventOrder, Events, load_order
+from modeling.interest.prose.stories import read
 from modeling.interest.records import DECIMALS, Record, records
 from modeling.interest.settings import InterestSettings
 from modeling.vectors.sources import Source
@@ -31,33 +35,51 @@ class Scorer:
         self.vectors.load()
         return self
 
-    def score(self, texts: Iterable[str | None]) -> list[Record]:
-        """One record a text, in order."""
+    def score(
+        self,
+        texts: Iterable[str | Sequence[str] | None],
+        pool: Callable[[], AbstractContextManager[Executor]] | None = None,
+    ) -> list[Record]:
+        """One record a story, in order. A story is a text, or the list of its posts.
+
+        With `pool`, a job of several batches is spread over that executor.
+        """
         if isinstance(texts, str):
             raise TypeError("score takes a list of texts; for one text, use score_story")
-        stories = [[text or ""] for text in texts]
+        stories = [[t or ""] if isinstance(t, str | None) else list(t) for t in texts]
+        tasks = [stories[batch] for batch in batches([sum(map(len, s)) for s in stories])]
+        if pool is None or len(tasks) < 2:
+            return [record for task in tasks for record in self._score_batch(task)]
+        self.prepare()
+        with pool() as executor:
+            done = executor.map(self._score_batch, tasks)
+            return list(chain(*tqdm(done, "Scoring", len(tasks), disable=None, delay=2)))
+
+    def _score_batch(self, stories: list[list[str]]) -> list[Record]:
         order = load_order(Path(self.event_order).resolve()) if self.event_order else None
-        found = []
-        for batch in batches([len(story[0]) for story in stories]):
-            for record in self.measure(stories[batch])[0]:
-                ordering, why = temporal_ordering(record.pop("events"), order)
-                record["temporal_ordering"] = ordering
-                record["reasons"] += [why] if why else []
-                found.append(record)
+        found = self.measure([[_tidied(post) for post in posts] for posts in stories])[0]
+        for record in found:
+            record["temporal_ordering"], why = temporal_ordering(record.pop("events"), order)
+            record["reasons"] += [why] if why else []
         return found
 
-    def measure(self, stories: Sequence[Sequence[str]]) -> tuple[list[Record], Measures]:
+    def measure(self, stories: Sequence[Sequence[str]]) -> tuple[list[Record], Assessment]:
         """One batch of stories, each given as its posts."""
         vectors = None if self.vectors == Source() else self.vectors.load()
         too_long = {n for n, posts in enumerate(stories) if sum(map(len, posts)) > MAX_CHARACTERS}
         kept = [[""] * len(posts) if n in too_long else posts for n, posts in enumerate(stories)]
         # The matrices are small: a second thread costs more than it gives.
         with threadpool_limits(1, "blas"):
-            measures = Measures(read(kept), vectors)
-            found = records(measures, self.settings)
+            assessment = Assessment(read(kept), vectors)
+            found = records(assessment, self.settings)
         for n in too_long:
             found[n]["reason"] = f"the text has more than {MAX_CHARACTERS:,} characters"
-        return found, measures
+        return found, assessment
+
+
+def _tidied(text: str) -> str:
+    """Without the invisible marks that word processors and web pages leave inside words."""
+    return text.replace("\u00ad", "").replace("\u200b", "")
 
 
 def score_story(text: str) -> Record:

@@ -1,7 +1,8 @@
 """Commands that score stories, and make them more interesting."""
 
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -46,24 +47,24 @@ def interest(
     Without FILE, the home's corpus is scored. --plot draws the best story of many.
     """
     from modeling.interest import plot as plotting
+    from modeling.interest.release.stored import stored_stories
+    from modeling.interest.story_files import read_stories
     from pipeline.settings import load_settings
+    from pipeline.workers import pool
 
     if plot:
         plotting.require_format(plot)
-    overrides: dict[str, Any] = {
-        "vectors": {"source": _source(vectors)},
-        "interest": {"seed": seed},
-    }
-    settings = load_settings(home, overrides)
+    overrides = {"vectors": {"source": _source(vectors)}}
+    # The seed is the plot's alone, so that it cannot make a new version of the corpus's scores.
+    settings = load_settings(home, {**overrides, "interest": {"seed": seed}})
     if file is None:
         folder = materialize(home, [STEP], overrides).artifacts[STEP].path
-        records = _corpus_scores(folder, story, whole=wants_json() or bool(plot))
+        records = stored_stories(folder, story, whole=wants_json() or bool(plot))
     else:
-        labels, texts = stories.read_stories(file, encoding, group_by)
-        rows = _chosen_rows(labels, story)
-        scored = _score(_scorer(home, settings), [texts[row] for row in rows], settings)
-        numbered = [{"row": row + 1} | labels[row] for row in rows] if len(texts) > 1 else labels
-        records = [label | record for label, record in zip(numbered, scored, strict=True)]
+        given = read_stories(file, encoding, group_by)
+        given = given if story is None else given.only(story)
+        scored = _scorer(home, settings).score(given.posts, partial(pool, settings.pipeline))
+        records = [label | record for label, record in zip(given.labels, scored, strict=True)]
     text = stories.describe(records[0]) if len(records) == 1 else stories.ranking(records)
     if plot:
         if not records:
@@ -106,15 +107,14 @@ def specify(
     candidates, and {weapon: sword | axe} lists your own.
     """
     from modeling.interest.specify import specify as search
+    from modeling.interest.story_files import read_story
     from pipeline.settings import load_settings
 
     settings = load_settings(home, {"vectors": {"source": _source(vectors)}})
     candidates: dict[str, list[str]] = {}
     for general, _, listed in (word.partition("=") for word in words):
         candidates.setdefault(general.strip(), []).extend(listed.split(","))
-    found = search(
-        stories.read_story(file, encoding), candidates, details, _scorer(home, settings).vectors
-    )
+    found = search(read_story(file, encoding), candidates, details, _scorer(home, settings).vectors)
     lines = [found["text"], "", f"Score {found['plain_score']:.3f} -> {found['score']:.3f}"]
     for choice in found["choices"]:
         options = [option | {"gain": f"{option['gain']:+.4f}"} for option in choice["options"][:8]]
@@ -140,47 +140,6 @@ def _scorer(home: Home, settings: "Settings") -> "Scorer":
     return Scorer(
         settings.interest, chosen_vectors(home, settings), scores.path if scores else None
     )
-
-
-def _chosen_rows(labels: list[dict[str, Any]], story: str | None) -> list[int]:
-    if story is None:
-        return list(range(len(labels)))
-    named = [row for row, label in enumerate(labels) if story in map(str, label.values())]
-    if not named and story.isdecimal() and 1 <= int(story) <= len(labels):
-        return [int(story) - 1]
-    if not named:
-        raise InputError(f"No story has the id or row {story}; the file holds {len(labels):,}.")
-    return named
-
-
-def _score(scorer: "Scorer", texts: list[str], settings: "Settings") -> list[dict[str, Any]]:
-    from tqdm import tqdm
-
-    from modeling.interest.scoring import batches
-    from pipeline.workers import pool
-
-    tasks = [texts[batch] for batch in batches(list(map(len, texts)))]
-    if len(tasks) < 2:
-        return scorer.score(texts)
-    scorer.prepare()
-    with pool(settings.pipeline) as executor:
-        done = tqdm(executor.map(scorer.score, tasks), "Scoring", len(tasks), disable=None, delay=2)
-        return [record for batch in done for record in batch]
-
-
-def _corpus_scores(folder: Path, story: str | None, *, whole: bool) -> list[dict[str, Any]]:
-    import polars as pl
-
-    rows = pl.scan_parquet(folder / "stories.parquet", glob=False).drop("events", "digest")
-    if story is None:
-        if not whole and rows.select(pl.len()).collect().item() > 1:
-            rows = rows.select(~pl.selectors.nested())  # a ranking shows none of the bulky columns
-        return rows.collect().to_dicts()
-    story_id = pl.col("story_id")
-    found = rows.filter((story_id == story) | story_id.str.ends_with(f":{story}")).collect()
-    if found.is_empty():
-        raise InputError(f"The corpus has no story {story}. `rpg interest` lists the best ones.")
-    return found.to_dicts()
 
 
 COMMANDS = [interest, specify]

@@ -1,56 +1,14 @@
-"""Read the stories that `rpg interest` is given, and put their figures into words."""
+"""Lay out the figures of `rpg interest` for a terminal."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from pipeline.cli.base import table
-from warehouse.errors import InputError
 
-TABLE_SUFFIXES = (".parquet", ".pq", ".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".json")
-ID_COLUMNS = ("id", "story_id", "post_id", "title")
 LISTED = 20
 _BARS = "▁▂▃▄▅▆▇█"
 
 Record = Mapping[str, Any]
-
-
-def read_story(path: Path, encoding: str | None) -> str:
-    from warehouse.tabular import read_text
-
-    text = read_text(Path("/dev/stdin") if str(path) == "-" else path, encoding)
-    if "\0" in text:
-        raise InputError(f"{path} is not plain text. Save it as .txt, .csv, .jsonl or .parquet.")
-    return text
-
-
-def read_stories(
-    path: Path, encoding: str | None, group_by: str | None
-) -> tuple[list[dict[str, Any]], list[str]]:
-    """What names each story, and its text: a row each from a table, else the whole file."""
-    import polars as pl
-
-    from warehouse.tabular import column_name, inner_name, read_table
-
-    if Path(inner_name(path)).suffix.lower() not in TABLE_SUFFIXES:
-        if group_by:
-            raise InputError(f"--group-by needs a table, and {path} is read as one story.")
-        return [{}], [read_story(path, encoding)]
-    key = column_name(group_by or "text")
-    rows = read_table(path, ("text", key, *ID_COLUMNS), encoding)
-    for name in ("text", key):
-        if name not in rows.columns:
-            found = ", ".join(rows.columns) or "none"
-            raise InputError(f"{path} has no column {name!r}. Its columns are: {found}.")
-    if not isinstance(rows["text"].dtype, pl.String | pl.Categorical | pl.Enum | pl.Null):
-        raise InputError(f"{path}: the column 'text' holds {rows['text'].dtype}, not text.")
-    rows = rows.with_columns(pl.col("text").cast(pl.String).fill_null(""))
-    names = [name for name in ID_COLUMNS if name in rows.columns]
-    if group_by and key != "text":
-        rows = rows.group_by(key, maintain_order=True).agg(pl.col("text").str.join("\n\n"))
-        names = [key]
-    labels = rows.select(names).fill_nan(None).to_dicts() if names else [{}] * rows.height
-    return labels, rows["text"].to_list()
 
 
 def describe(story: Record) -> str:
@@ -84,6 +42,8 @@ def describe(story: Record) -> str:
 
 def ranking(stories: Sequence[Record]) -> str:
     """The best stories, one a line."""
+    from modeling.interest.story_files import ID_COLUMNS
+
     best = sorted(stories, key=lambda story: -(story["score"] or 0))[:LISTED]
     shown = ("row", *ID_COLUMNS, "score", "foreshadowing", "unexpectedness", "words")
     rows = [

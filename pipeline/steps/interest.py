@@ -38,7 +38,7 @@ class InterestScoresStep(Step):
         "One row a story and one a post: score, foreshadowing, unexpectedness, keyword clusters "
         "and the four quality proxies. Only stories that changed are scored again."
     )
-    rule_version = 3
+    rule_version = 4
     needs = ("corpus", "word_vectors")
     checks: Mapping[str, str] = {
         "every_story_scored": "Each story has one row, with a finite score or a reason for none."

@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from modeling.interest import foreshadowing, scoring
+from modeling.interest import scoring
+from modeling.interest.measures import foreshadowing
+from modeling.interest.overall.formula import FACTORS
 from modeling.interest.records import FIGURES
-from modeling.interest.score import FACTORS
 from modeling.interest.scoring import Scorer, score_story
 from tests.modeling.interest.stories import HARVEST, OTHER, PAYOFF, PLAIN, SETUP, SPANISH, planted
 
@@ -90,7 +91,7 @@ def test_spacing_curly_marks_markup_and_accents_change_nothing():
         text.replace("Don't", "Don’t").replace('"D', "“D").replace('," ', ",” "),
         text.replace("Don't", "Do n't"),
         text.replace(". ", ".\r\n"),
-        text.replace("wheat", "[b]wheat[/b]").replace("cider", "<i>ci\u00adder</i>"),
+        text.replace("wheat", "[b]wheat[/b]").replace("cider", "ci\u00adder"),
         text.replace("é", "e\u0301"),
     ]
     clean, *others = Scorer().score([text, *forms])

@@ -1,8 +1,8 @@
 import polars as pl
 import pytest
 
-from modeling.interest.ordering import EventOrder, load_order
-from modeling.interest.tables import STORIES
+from modeling.interest.measures.temporal_ordering import EventOrder, load_order
+from modeling.interest.release.tables import STORIES
 
 MEAL = [["to order", "soup"], ["to eat"], ["to pay", "to leave"]]
 

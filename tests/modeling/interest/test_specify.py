@@ -2,7 +2,7 @@ import pytest
 
 from modeling.interest.scoring import score_story
 from modeling.interest.specify import specify
-from modeling.interest.template import Template
+from modeling.interest.specify.template import Template
 from tests.modeling.interest.stories import PLAIN, SPANISH
 from warehouse.errors import InputError
 

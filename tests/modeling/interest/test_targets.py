@@ -6,7 +6,7 @@ import pytest
 from benchmarks.interest import motifs, ratings
 from benchmarks.interest.rated import human_stories
 from benchmarks.interest.statistics import auc, partial_spearman, spearman
-from modeling.interest.score import PARTS
+from modeling.interest.overall.formula import PARTS
 
 
 def test_the_shipped_weights_are_the_fitted_ones_and_follow_the_ratings(shared):

@@ -6,8 +6,9 @@ import sys
 import polars as pl
 import pytest
 
-from modeling.interest import release, scoring
+from modeling.interest import scoring
 from modeling.interest.records import FIGURES
+from modeling.interest.release import building
 from modeling.interest.scoring import Scorer, score_story
 from modeling.vectors.english import english
 from pipeline.importers import import_files
@@ -97,6 +98,7 @@ def test_standard_input_is_scored_without_the_slow_libraries(home):
         ("a.csv", b"id,body\n1,Hello\n", [], "no column 'text'"),
         ("a.txt", b"caf\xe9 au lait", [], "Save the file as UTF-8"),
         ("a.docx", b"PK\x03\x04\x14\x00\x01", [], "not plain text"),
+        ("a.xlsx", b"PK\x03\x04\x14\x00\xb1", [], "is a spreadsheet"),
         ("a.txt", b"", ["--plot", "a.png"], "nothing to plot"),
         ("a.txt", b"He ran home.", ["--plot", "a.doc"], "must end in .png"),
         ("a.txt", b"He ran home.", ["--story", "7"], "No story has"),
@@ -146,13 +148,13 @@ def test_the_asset_the_command_and_the_function_agree(rpg, built, tmp_path):
 
 
 def test_only_a_changed_story_is_scored_again(home, built, monkeypatch):
-    scored_again, score_batch = [], release.score_batch
+    scored_again, score_batch = [], building.score_batch
 
     def watched(folder, stories, *rest):
         scored_again.extend(stories["story_id"])
         score_batch(folder, stories, *rest)
 
-    monkeypatch.setattr(release, "score_batch", watched)
+    monkeypatch.setattr(building, "score_batch", watched)
     post = sample_posts().filter(story_id=1003, tab="ic").tail(1)
     add(home, post.with_columns(text=pl.lit(PAYOFF), post_id=999_999, position=999))
     updated = run_steps(home)["interest_scores"]

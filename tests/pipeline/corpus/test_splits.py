@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.corpus.building import build_release, table
-from modeling.interest.release import training_stories
+from modeling.interest.release.building import training_stories
 from pipeline.corpus.stages.splits import assign_splits, read_ledger
 from tests.pipeline.corpus.games import babble, game, release_of, sheet, splits_of
 from warehouse.errors import RpgError

@@ -14,13 +14,13 @@ WHITENING = 0.6
 _TYPICAL_WORDS = slice(200, 20_000)
 
 
-class Vocabulary:
+class Terms:
     """Each array has one entry a term. A term is a word in lower case, or a verb's root."""
 
     def __init__(self, terms: pl.Series) -> None:
         self._terms = terms
         self._embedded: dict[WordVectors, tuple[Floats, Floats]] = {}
-        self.terms = terms.to_numpy()
+        self.text = terms.to_numpy()
         self.rank = english().vectors.rows(terms)  # commonest first; -1 if it is not English
         function_word, letters = terms.is_in(STOP_WORDS), terms.str.len_chars()
         self.stop = (function_word | (letters < 2)).to_numpy()

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.cluster.hierarchy import linkage
 
-from modeling.interest.meaning import Meaning, rarity, sums
-from modeling.interest.reading import first_uses, runs
+from modeling.interest.prose.groups import first_uses, runs, sums
+from modeling.interest.prose.meaning import Meaning, rarity
 from modeling.interest.settings import InterestSettings
 from modeling.vectors.table import Floats, Ints, dots, unit
 
@@ -45,7 +45,7 @@ def find_clusters(meaning: Meaning, settings: InterestSettings) -> list[list[Clu
     places = first_uses(used, sentence)[0]
     numbers = (np.arange(len(stories.story)) - np.searchsorted(stories.story, stories.story)) + 1
 
-    words = stories.vocabulary.terms[term[members]].tolist()
+    words = stories.terms.text[term[members]].tolist()
     sentences = numbers[sentence[places]].tolist()
     words_of, sentences_of = runs(label[members], count), runs(used[places], count)
     found: list[list[Cluster]] = [[] for _ in range(stories.count)]

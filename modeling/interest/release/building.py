@@ -11,9 +11,15 @@ from tempfile import TemporaryDirectory
 import polars as pl
 from tqdm import tqdm
 
-from modeling.interest.ordering import EventOrder
+from modeling.interest.measures.temporal_ordering import EventOrder
+from modeling.interest.release.tables import (
+    POSTS,
+    STORIES,
+    post_table,
+    story_table,
+    write_described,
+)
 from modeling.interest.scoring import Scorer, batches, temporal_ordering
-from modeling.interest.tables import POSTS, STORIES, post_table, story_table, write_described
 from warehouse.releases.layout import table_files
 
 STORIES_FILE = "stories.parquet"
@@ -84,7 +90,7 @@ def score_batch(release: Path, stories: pl.DataFrame, scorer: Scorer, output: Pa
     posts = pl.scan_parquet(table_files(release, "posts"), glob=False).filter(_among(ids))
     found = {story_id: (post_ids, texts) for story_id, post_ids, texts in _by_story(posts)}
     told = [found.get(story_id, ([], [])) for story_id in ids]
-    records, measures = scorer.measure([texts for _, texts in told])
+    records, assessment = scorer.measure([texts for _, texts in told])
     rows = []
     for record, story, (post_ids, _) in zip(records, stories.to_dicts(), told, strict=True):
         record |= {"story_id": story["story_id"], "digest": story["digest"]}
@@ -95,8 +101,8 @@ def score_batch(release: Path, stories: pl.DataFrame, scorer: Scorer, output: Pa
         rows, dict.fromkeys(("post_id", "story_id", "reason"), pl.String), orient="row"
     )
     output.mkdir(exist_ok=True)
-    story_table(records, measures, listed["post_id"]).write_parquet(output / STORIES_FILE)
-    post_table(listed, measures).write_parquet(output / POSTS_FILE)
+    story_table(records, assessment, listed["post_id"]).write_parquet(output / STORIES_FILE)
+    post_table(listed, assessment).write_parquet(output / POSTS_FILE)
 
 
 def _among(ids: pl.Series) -> pl.Expr:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from modeling.interest.meaning import Meaning, sums
-from modeling.interest.reading import runs
+from modeling.interest.prose.groups import runs, sums
+from modeling.interest.prose.meaning import Meaning
 from modeling.vectors.table import Floats, dots
 
 FEW_WORDS = 3  # added to a sentence's squared length, so that one shared word proves little
@@ -89,7 +89,7 @@ class _Search:
         first, second = (meaning.keywords.term[self.keywords_of[s]] for s in (setup, payoff))
         cosines = meaning.sharp[first] @ meaning.sharp[second].T
         linked = cosines >= min(LINKED_WORDS, cosines.max())
-        terms = meaning.stories.vocabulary.terms
+        terms = meaning.stories.terms.text
         return terms[first[linked.any(axis=1)]].tolist(), terms[second[linked.any(axis=0)]].tolist()
 
 

@@ -1,4 +1,4 @@
-"""Search for specificities: the details and specific words that raise a story's score and fit."""
+"""Take each open choice in turn, and keep the best option that fits."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,12 +7,13 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from modeling.interest.meaning import Meaning
-from modeling.interest.measures import Measures
-from modeling.interest.neighbours import specific_neighbours
-from modeling.interest.reading import Stories, Words, read, runs
+from modeling.interest.assessment import Assessment
+from modeling.interest.prose.groups import runs
+from modeling.interest.prose.meaning import Meaning
+from modeling.interest.prose.stories import Stories, Words, read
 from modeling.interest.records import DECIMALS, Record
-from modeling.interest.template import Gap, Slot, Template
+from modeling.interest.specify.neighbours import specific_neighbours
+from modeling.interest.specify.template import Gap, Slot, Template
 from modeling.vectors.sources import Source
 from modeling.vectors.table import WordVectors, unit
 from warehouse.errors import InputError
@@ -49,7 +50,7 @@ def specify(
             "story, or give --detail or --word."
         )
     plain = read([[template.render({})]])
-    if reason := Measures(plain).reasons[0]:
+    if reason := Assessment(plain).reasons[0]:
         raise InputError(f"The plain story cannot be scored: {reason}.")
     table = (vectors or Source()).load()
     suggested = [slot for slot in template.slots if slot.kind == "word" and len(slot.options) == 1]
@@ -123,7 +124,7 @@ def _changes_part_of_speech(plain: Words, words: Words) -> bool:
 
 
 def _scores(stories: Stories) -> list[float]:
-    return list(np.nan_to_num(Measures(stories).scores))
+    return list(np.nan_to_num(Assessment(stories).scores))
 
 
 def _rounded(value: float | None) -> float | None:

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from modeling.interest.reading import Figures, Stories, first_uses, means
-from modeling.interest.vocabulary import PERSONS
+from modeling.interest.prose.groups import Figures, first_uses, means
+from modeling.interest.prose.stories import Stories
+from modeling.interest.prose.terms import PERSONS
 from modeling.vectors.table import Ints
 from warehouse.text.tokens import starts_of
 
@@ -28,8 +29,8 @@ def surprise(unexpectedness: Figures) -> Figures:
 
 
 def wording(stories: Stories) -> dict[str, Figures]:
-    words, count, rank = stories.words, stories.count, stories.vocabulary.rank
-    lengths = np.bincount(words.sentence, minlength=len(stories.sentences))
+    words, count, rank = stories.words, stories.count, stories.terms.rank
+    lengths = np.bincount(words.sentence, minlength=stories.sentences)
     passage, passage_story = _passages(stories, lengths)
     keywords = stories.keywords[rank[stories.keywords.term] >= 0]
     in_story = keywords[first_uses(keywords.story, keywords.term)[0]]
@@ -59,7 +60,7 @@ def _passages(stories: Stories, sentence_lengths: Ints) -> tuple[Ints, Ints]:
 
 def _one_person(stories: Stories, passage: Ints, passages: int) -> Figures:
     """For each passage, the chance that two of its pronouns are of the same person."""
-    person = stories.vocabulary.person[stories.words.term]
+    person = stories.terms.person[stories.words.term]
     cells = (passage[stories.words.sentence] * len(PERSONS) + person)[person >= 0]
     uses = np.bincount(cells, minlength=passages * len(PERSONS)).reshape(-1, len(PERSONS)) + 0.6
     return np.asarray(((uses / uses.sum(axis=1, keepdims=True)) ** 2).sum(axis=1))

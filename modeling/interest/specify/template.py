@@ -7,8 +7,8 @@ from typing import Literal
 
 import polars as pl
 
-from modeling.interest.reading import split
 from warehouse.errors import InputError
+from warehouse.text.sentences import split_sentences
 from warehouse.text.token_pattern import MARKUP
 
 MAX_PLACES = 12  # where a detail without a place of its own is tried
@@ -114,7 +114,7 @@ class Template:
         self.slots.append(slot)
         plain = [p if isinstance(p, str) else p.text * (p.only is None) for p in self.pieces]
         story, ends = "".join(plain), [0]
-        for sentence in split(pl.Series([story]))[0]:
+        for sentence in pl.select(split_sentences(pl.lit(story))).item():
             ends.append(story.index(sentence, ends[-1]) + len(sentence))
         numbers = range(1, len(ends))[:: max(1, -(-(len(ends) - 1) // MAX_PLACES))]
         sentence = detail if re.search(r"[.!?…]\W*$", detail) else f"{detail}."

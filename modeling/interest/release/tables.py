@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from modeling.interest.measures import Measures
-from modeling.interest.reading import means
+from modeling.interest.assessment import Assessment
+from modeling.interest.measures import CURVES
+from modeling.interest.overall.formula import FACTORS, PARTS
 from modeling.interest.records import FIGURES, Record, rounded
-from modeling.interest.score import FACTORS, PARTS
 
 _WORDS = pl.List(pl.String)
 _SENTENCE = {"sentence": pl.Int32(), "post_id": pl.String(), "text": pl.String()}
@@ -43,11 +43,8 @@ POSTS = pl.Schema(
         "first_sentence": pl.Int32(),
         "sentences": pl.Int32(),
         "words": pl.Int32(),
-        "unexpectedness": pl.Float64(),
+        **{curve.name: pl.Float64() for curve in CURVES},
         "peak_unexpectedness": pl.Float64(),
-        "grammaticality": pl.Float64(),
-        "productivity": pl.Float64(),
-        "contextuality": pl.Float64(),
         "has_setup": pl.Boolean(),
         "has_payoff": pl.Boolean(),
     }
@@ -61,11 +58,8 @@ DESCRIPTIONS = {
     "split": "train, dev or test.",
     "score": "How interesting the story is likely to be, from 0 to 1.",
     "foreshadowing": "Strength of the best pair of a set-up and a distant pay-off, from 0 to 1.",
-    "unexpectedness": "Mean cosine distance of a sentence from what came before.",
+    **{curve.name: curve.description for curve in CURVES},
     "paper_foreshadowing": "One less the cosine of foreshadowing_cluster; 0 if there is none.",
-    "grammaticality": "Expected share of the words that are no part of an error.",
-    "productivity": "Type-token ratio in a moving window of 20 words.",
-    "contextuality": "How much more a sentence is like the last three than like the others.",
     "temporal_ordering": "How usual the order of events is in the training split, from -1 to 1.",
     "reason": "Why all figures are null, if they are.",
     "reasons": "Why single figures are null.",
@@ -101,27 +95,25 @@ def write_described(parts: Iterable[pl.DataFrame], path: Path) -> None:
             writer.write_table(pa.Table.from_arrays(table.columns, schema=schema))
 
 
-def story_table(records: Sequence[Record], measures: Measures, post_ids: pl.Series) -> pl.DataFrame:
+def story_table(
+    records: Sequence[Record], assessment: Assessment, post_ids: pl.Series
+) -> pl.DataFrame:
     """The records, saying also which post holds each sentence that they quote."""
-    post_of = post_ids[measures.stories.post].to_list()
-    for record, run in zip(records, measures.stories.sentences_of, strict=True):
+    post_of = post_ids[assessment.stories.post].to_list()
+    for record, run in zip(records, assessment.stories.sentences_of, strict=True):
         for quoted in filter(None, (record["setup"], record["payoff"], *record["peaks"])):
             quoted["post_id"] = post_of[run.start + quoted["sentence"] - 1]
     return pl.from_dicts(records, STORIES)
 
 
-def post_table(posts: pl.DataFrame, measures: Measures) -> pl.DataFrame:
+def post_table(posts: pl.DataFrame, assessment: Assessment) -> pl.DataFrame:
     """The curves, averaged over each post. `posts` has `post_id`, `story_id` and `reason`."""
-    stories, count = measures.stories, posts.height
+    stories, count = assessment.stories, posts.height
     word_post = stories.post[stories.words.sentence]
     highest = np.full(count, np.nan)
-    np.fmax.at(highest, stories.post, measures.sentence_curves["unexpectedness"].astype(float))
-    figures = {
-        **{n: means(curve, stories.post, count) for n, curve in measures.sentence_curves.items()},
-        **{n: means(curve, word_post, count) for n, curve in measures.word_curves.items()},
-        "peak_unexpectedness": highest,
-    }
-    links = [link for link in measures.links if link]
+    np.fmax.at(highest, stories.post, assessment.curves["unexpectedness"].astype(float))
+    figures = assessment.means_over(stories.post, count) | {"peak_unexpectedness": highest}
+    links = [link for link in assessment.links if link]
     table = posts.with_columns(
         **{name: rounded(values) for name, values in figures.items()},
         sentences=np.bincount(stories.post, minlength=count),

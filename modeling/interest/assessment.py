@@ -4,19 +4,20 @@ from functools import cached_property
 
 import numpy as np
 
-from modeling.interest import curves
-from modeling.interest.features import coherence, surprise, wording
-from modeling.interest.foreshadowing import Link, strongest_links
-from modeling.interest.meaning import Meaning
-from modeling.interest.reading import Figures, Stories, means
-from modeling.interest.score import combine, parts_of
-from modeling.vectors.table import Floats, WordVectors
+from modeling.interest.measures import CURVES
+from modeling.interest.measures.foreshadowing import Link, strongest_links
+from modeling.interest.overall.features import coherence, surprise, wording
+from modeling.interest.overall.formula import combine, parts_of
+from modeling.interest.prose.groups import Figures, means
+from modeling.interest.prose.meaning import Meaning
+from modeling.interest.prose.stories import Stories
+from modeling.vectors.table import Floats, Ints, WordVectors
 
 MIN_WORDS = 3
 MIN_ENGLISH = 0.5  # English prose has 0.7 or more, even when thick with invented names
 
 
-class Measures:
+class Assessment:
     """In the default vectors, unless others are given."""
 
     def __init__(self, stories: Stories, vectors: WordVectors | None = None) -> None:
@@ -29,18 +30,13 @@ class Measures:
         return strongest_links(self.meaning)
 
     @cached_property
-    def sentence_curves(self) -> dict[str, Floats]:
-        return {
-            "unexpectedness": curves.unexpectedness(self.meaning),
-            "contextuality": curves.contextuality(self.meaning),
-        }
+    def curves(self) -> dict[str, Floats]:
+        return {curve.name: curve.values(self.meaning) for curve in CURVES}
 
-    @cached_property
-    def word_curves(self) -> dict[str, Floats]:
-        return {
-            "grammaticality": curves.grammaticality(self.stories),
-            "productivity": curves.productivity(self.stories),
-        }
+    def means_over(self, group: Ints, count: int) -> dict[str, Figures]:
+        """The mean of each curve over groups of sentences, such as posts."""
+        groups = {"sentence": group, "word": group[self.stories.words.sentence]}
+        return {c.name: means(self.curves[c.name], groups[c.per], count) for c in CURVES}
 
     @cached_property
     def features(self) -> dict[str, Figures]:
@@ -48,8 +44,7 @@ class Measures:
         stories, count = self.stories, self.stories.count
         found = {
             **wording(stories),
-            **{n: means(c, stories.story, count) for n, c in self.sentence_curves.items()},
-            **{n: means(c, stories.words.story, count) for n, c in self.word_curves.items()},
+            **self.means_over(stories.story, count),
             "foreshadowing": np.array([link.strength if link else 0.0 for link in self.links]),
         }
         sentences = np.bincount(stories.story, minlength=count)
@@ -61,7 +56,7 @@ class Measures:
     @cached_property
     def parts(self) -> dict[str, Figures]:
         """Always in the default vectors, for which alone the weights hold."""
-        return parts_of(self.features) if self._default_vectors else Measures(self.stories).parts
+        return parts_of(self.features) if self._default_vectors else Assessment(self.stories).parts
 
     @cached_property
     def scores(self) -> Figures:
@@ -71,7 +66,7 @@ class Measures:
     def reasons(self) -> list[str | None]:
         """For each story, why it cannot be measured, if so."""
         stories, words = self.stories, self.stories.words
-        english = means(stories.vocabulary.familiar[words.term], words.story, stories.count)
+        english = means(stories.terms.familiar[words.term], words.story, stories.count)
         return list(map(_why_unscorable, stories.lengths.tolist(), english.tolist()))
 
 

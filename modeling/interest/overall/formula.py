@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from modeling.interest.reading import Figures
+from modeling.interest.prose.groups import Figures
 
 LIMIT = 2.5  # standard deviations: no part can be pushed further by stuffing a story
 FACTORS = ("fluency", "originality")
@@ -26,13 +26,13 @@ class Part:
 
 
 PARTS = {
-    "vocabulary": Part(0.402, 0.199, 0.295),
-    "productivity": Part(0.839, 0.091, 0.307),
-    "specificity": Part(6.751, 0.553, 0.120),
-    "viewpoint": Part(0.415, 0.155, 0.137),
-    "steadiness": Part(-0.612, 0.214, 0.142),
-    "polish": Part(4.459, 0.304, 0.056),
-    "foreshadowing": Part(0.138, 0.157, 0.070),
+    "vocabulary": Part(0.401, 0.198, 0.294),
+    "productivity": Part(0.838, 0.092, 0.301),
+    "specificity": Part(6.761, 0.560, 0.115),
+    "viewpoint": Part(0.415, 0.155, 0.142),
+    "steadiness": Part(-0.613, 0.213, 0.144),
+    "polish": Part(4.423, 0.303, 0.035),
+    "foreshadowing": Part(0.139, 0.157, 0.070),
     "coherence": Part(-0.004, 0.005, 0.100),
     "surprise": Part(-0.136, 0.127, 0.100),
 }

@@ -1,0 +1,40 @@
+"""Sums and means over groups, such as the words of each sentence or the sentences of each story."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+
+from modeling.vectors.table import Floats, Ints
+
+Flags = NDArray[np.bool_]
+Figures = NDArray[np.float64]  # NaN stands for "none"
+
+
+def runs(groups: Ints, count: int) -> list[slice]:
+    """Where each of the groups 0, 1, ... lies in a sorted array of them."""
+    edges = np.searchsorted(groups, np.arange(count + 1)).tolist()
+    return list(map(slice, edges, edges[1:]))
+
+
+def means(values: NDArray[np.generic], groups: Ints, count: int) -> Figures:
+    """The mean of each group's values, leaving out NaN."""
+    numbers = values.astype(np.float64)
+    known = ~np.isnan(numbers)
+    sizes = np.bincount(groups[known], minlength=count)
+    return np.bincount(groups[known], numbers[known], count) / np.where(sizes, sizes, np.nan)
+
+
+def sums(
+    vectors: Floats, rows: Ints, groups: Ints, count: int, weights: ArrayLike | None = None
+) -> Floats:
+    """For each group, the weighted sum of its rows of `vectors`. The groups come sorted."""
+    data = np.ones(len(rows), np.float32) if weights is None else np.asarray(weights, np.float32)
+    edges = np.searchsorted(groups, np.arange(count + 1))
+    return np.asarray(sparse.csr_array((data, rows, edges), (count, len(vectors))) @ vectors)
+
+
+def first_uses(groups: Ints, terms: Ints) -> tuple[Ints, Ints]:
+    """Where each term first occurs in each group, by group and term, and how often it does."""
+    keys = groups * (terms.max(initial=0) + 1) + terms
+    _, first, uses = np.unique(keys, return_index=True, return_counts=True)
+    return first, uses
