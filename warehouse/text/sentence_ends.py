@@ -74,9 +74,8 @@ def _is_capital_function_word(tokens: Tokens, at: Index) -> Mask:
 def _starts_clause(tokens: Tokens, at: Index) -> Mask:
     """Whether a sentence plainly starts here: "Then...", "Ana ran", "Ana's hand"."""
     verb = _past_subject(tokens, at)
-    named = ~tokens.has(Kind.ORDINARY, at) | tokens.has(Kind.ALSO_NAME | Kind.TITLE, at)
     acts = tokens.has(Kind.VERB_LIKE | Kind.CLITIC, verb) & ~tokens.has(Kind.PREPOSITION, verb)
-    return _is_capital_function_word(tokens, at) | ((verb > at) & named & acts)
+    return _is_capital_function_word(tokens, at) | ((verb > at) & acts)
 
 
 @dataclass(frozen=True)
@@ -113,6 +112,8 @@ def _is_initial(tokens: Tokens, stops: _Stops) -> Mask:
     is_object &= ~tokens.has(Kind.CAPITAL, previous)
     last_word = (counts_something | is_object) & _starts_clause(tokens, following)
     last_word &= ~tokens.has(Kind.INITIAL, following)
+    # "The U.S. Army marched."
+    last_word &= ~(tokens.has(Kind.SHORTENED, letter) & tokens.has(Kind.ORDINARY, following))
     last_word |= _is_capital_function_word(tokens, following) | tokens.spelled({"i"}, letter)
     last_word |= tokens.glued(previous) & tokens.has(Kind.DIGITS, previous)  # "room 4B"
     return tokens.has(Kind.INITIAL, letter) & ~last_word
@@ -176,7 +177,7 @@ def _ends_of_unstopped_speech(tokens: Tokens) -> Index:
     opening, closing = opening[likely], closing[likely]
     quoted = opens(tokens, opening) & (_next_of(tokens, Kind.QUOTE, opening + 1) == closing)
     spoken = ~tokens.has(Kind.WORD, opening - 1) | tokens.has(Kind.SPEECH_VERB, opening - 1)
-    # '"Ash" Roe walked in' starts with a nickname.
+    # '"Red" Roe walked in' starts with a nickname.
     nickname = (closing == opening + 2) & (
         tokens.has(Kind.ALSO_NAME, opening + 1) | ~tokens.has(Kind.ORDINARY, opening + 1)
     )
