@@ -1,17 +1,19 @@
 """Raw tables: what the crawler and the importers store, as Delta Lake, one folder a source."""
 
-import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import polars as pl
 
 from warehouse.artifacts import digest
+from warehouse.errors import RpgError
 from warehouse.files import read_json, write_json
 from warehouse.home import Home
 from warehouse.raw.delta import RawTable, scan_files
+from warehouse.raw.digests import HASH, post_hashes, row_hashes
 from warehouse.raw.overlap import doubled_posts
 
 CRAWL_SOURCE = "guild"
@@ -120,17 +122,43 @@ class Snapshot:
     def _sources(self) -> set[str]:
         return {Path(file).parent.parent.name for file in self.story_files}
 
+    @cached_property
+    def story_digests(self) -> pl.DataFrame:
+        """For each story in order: its `posts`, their `bytes` of text, and a `digest` of it all.
+
+        Neither the order of the rows nor the times of their crawls count.
+        """
+        hashes = post_hashes(self.post_files, POSTS, POST_CONTENT.names(), self._cache)
+        posts = self.posts().select("story_id", "post_id").join(hashes.lazy(), on="post_id")
+        sums = posts.group_by("story_id").agg(
+            pl.col("bytes", *HASH).cast(pl.Int64).sum(), posts=pl.len()
+        )
+        stories = self.stories().collect()
+        own = stories.select(
+            "story_id", own=row_hashes(stories).select(pl.concat_str(HASH, separator=" "))[:, 0]
+        )
+        return (
+            own.join(sums.collect(), on="story_id", how="left")
+            .fill_null(0)
+            .select("story_id", "posts", "bytes", digest=pl.concat_str("own", *HASH, separator=" "))
+            .sort("story_id")
+        )
+
     def fingerprint(self) -> str:
-        """A hash of the content, whatever the order of its rows and the times of its crawls."""
-        files = digest([self.story_files, self.post_files])
-        cached = self.home.cache / "fingerprints" / f"{files}.json"
-        if known := read_json(cached):
-            return str(known)
-        fingerprint = digest([_sum_of_row_hashes(self.stories()), _sum_of_row_hashes(self.posts())])
+        """A hash of all the content."""
+        files = digest([self.story_files, self.post_files, POST_CONTENT.names()])
+        cached = self._cache / f"{digest(sorted(self._sources()))}.json"
+        with suppress(OSError, RpgError, LookupError, TypeError):
+            return str(read_json(cached)[files])
+        fingerprint = digest(self.story_digests["digest"].to_list())
         if self.post_files:
             with suppress(OSError):  # A read-only home can still be inspected.
-                write_json(cached, fingerprint)
+                write_json(cached, {files: fingerprint})
         return fingerprint
+
+    @property
+    def _cache(self) -> Path:
+        return self.home.cache / "fingerprints"
 
 
 def snapshot(home: Home, only: Sequence[str] | None = None) -> Snapshot:
@@ -142,12 +170,3 @@ def snapshot(home: Home, only: Sequence[str] | None = None) -> Snapshot:
         file for source in chosen for file in stories_table(home, source).checked_files()
     )
     return Snapshot(home, stories, posts)
-
-
-def _sum_of_row_hashes(rows: pl.LazyFrame) -> int:
-    # Polars' own hash may change with its version, and artifact versions must not.
-    total = 0
-    for batch in rows.collect_batches(chunk_size=5_000, maintain_order=False):
-        for row in batch.select(pl.struct(pl.all()).struct.json_encode().cast(pl.Binary))[:, 0]:
-            total += int.from_bytes(hashlib.sha256(row).digest())
-    return total % 2**256

@@ -1,0 +1,53 @@
+"""Hashes of raw rows. Those of a data file are kept, so an unchanged file is not read again."""
+
+import hashlib
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from warehouse.artifacts import digest
+from warehouse.files import replacing
+from warehouse.raw.delta import scan_files
+
+# A row's hash is four numbers of 32 bits, so that the hashes of a story add up in any order.
+HASH = [f"hash{number}" for number in range(4)]
+_ROWS = pl.Schema({"post_id": pl.String, "bytes": pl.UInt32, **dict.fromkeys(HASH, pl.UInt32)})
+
+
+def row_hashes(rows: pl.DataFrame) -> pl.DataFrame:
+    # Polars' own hash may change with its version, and artifact versions must not.
+    encoded = rows.select(pl.struct(pl.all()).struct.json_encode().cast(pl.Binary)).to_series()
+    hashes = b"".join(hashlib.sha256(row).digest()[:16] for row in encoded)
+    return pl.from_numpy(np.frombuffer(hashes, "<u4").reshape(-1, 4), HASH, orient="row")
+
+
+def post_hashes(
+    files: Sequence[str], stored: pl.Schema, content: list[str], cache: Path
+) -> pl.DataFrame:
+    """For each row of these files: its `post_id`, its text's `bytes`, and its content's hash."""
+    # Delta Lake gives each data file a name of its own, and never changes one.
+    kept = {
+        cache / path.parts[-3] / f"{digest([path.name, content])}.parquet": str(path)
+        for path in map(Path, files)
+    }
+    found = [_cached(entry, file, stored, content) for entry, file in kept.items()]
+    with suppress(OSError):
+        for source in {entry.parent for entry in kept}:
+            for old in set(source.glob("*.parquet")) - kept.keys():
+                old.unlink()
+    return pl.concat([_ROWS.to_frame(), *found])
+
+
+def _cached(entry: Path, file: str, stored: pl.Schema, content: list[str]) -> pl.DataFrame:
+    with suppress(OSError, pl.exceptions.PolarsError):
+        return pl.read_parquet(entry, glob=False, hive_partitioning=False)
+    batches = scan_files([file], stored).select(content).collect_batches(chunk_size=5_000)
+    size = pl.col("text").str.len_bytes().fill_null(0)
+    hashed = (batch.select("post_id", bytes=size).hstack(row_hashes(batch)) for batch in batches)
+    rows = pl.concat([_ROWS.to_frame(), *hashed])
+    with suppress(OSError), replacing(entry) as draft:  # A read-only home can still be inspected.
+        rows.write_parquet(draft, compression_level=1, statistics=False)
+    return rows
