@@ -19,11 +19,13 @@ from benchmarks.language_models.paper_size import write_stand_in
 from benchmarks.language_models.textbook import Textbook
 from modeling.lm.data.documents import training_documents
 from modeling.lm.data.texts import Texts
-from modeling.lm.data.vocabulary import WordVectors
+from modeling.lm.data.vocabulary import PretrainedVectors
 from modeling.lm.devices import choose_device
-from modeling.lm.model import LanguageModel, perplexity
+from modeling.lm.model import LanguageModel
 from modeling.lm.recipes import MODELS, Recipe, best_recipe, paper_recipe
-from modeling.lm.training.trainer import Run, Trainer, train
+from modeling.lm.scoring import perplexity
+from modeling.lm.training.options import TrainingOptions
+from modeling.lm.training.trainer import Trainer, train
 
 SCORE_TOLERANCE = 1e-3
 # The devices draw different random numbers. On one CPU, that alone moves so short a run by 7%.
@@ -33,7 +35,7 @@ LEARNING_TOLERANCE = 0.1
 @dataclass
 class Bench:
     texts: Texts
-    vectors: WordVectors
+    vectors: PretrainedVectors
     device: str
     timed_epochs: int | None = None
 
@@ -58,16 +60,18 @@ class Bench:
     def rates(self, name: str, recipe: Recipe) -> tuple[float, float]:
         """Training tokens a second, ours and the textbook's, on the same batches."""
         recipe = replace(recipe, steps=0)  # no room for pretraining, whose steps cost the same
-        trainer = Trainer(MODELS[name], recipe, self.texts, self.vectors, Run(device=self.device))
+        trainer = Trainer(
+            MODELS[name], recipe, self.texts, self.vectors, TrainingOptions(device=self.device)
+        )
         documents = training_documents(MODELS[name], recipe, self.texts)
         stream = trainer.model.stream(documents, self.texts.lexicon, recipe.window)
-        plan = stream.shuffled(trainer.lanes, [0])
+        plan = stream.shuffled(trainer.batch_size, [0])
         steps = 2 if self.device == "cpu" else 30
         ours = self.seconds_a_step(
             lambda n: trainer.updater.update(stream, plan[n % len(plan)], recipe.dropout, 0.1),
             3 * steps,
         )
-        textbook = Textbook(trainer.model, trainer.lanes)
+        textbook = Textbook(trainer.model, trainer.batch_size)
         batches = [stream.batch(windows) for windows in plan[:steps]]
         theirs = self.seconds_a_step(lambda n: textbook.update(batches[n % len(batches)]), steps)
         tokens = stream.tokens / len(plan)
@@ -89,7 +93,13 @@ class Bench:
         for label, recipe in self.recipes("action-lms").items():
             short = replace(recipe, epochs=0.2, pretraining_epochs=0)
             there, here = (
-                train(MODELS["action-lms"], short, self.texts, self.vectors, Run(device=device))
+                train(
+                    MODELS["action-lms"],
+                    short,
+                    self.texts,
+                    self.vectors,
+                    TrainingOptions(device=device),
+                )
                 for device in (self.device, "cpu")
             )
             with tempfile.TemporaryDirectory() as folder:
@@ -97,7 +107,7 @@ class Bench:
                 copy = LanguageModel.load(Path(folder), "cpu")
             scores = [m.scorer(dev, sides, self.texts.lexicon).log_probs() for m in (there, copy)]
             gap = np.abs(np.concatenate(scores[0]) - np.concatenate(scores[1])).max()
-            learnt, on_cpu = perplexity(scores[0]), here.training["dev_perplexity"]
+            learnt, on_cpu = perplexity(scores[0]) or np.inf, here.training["dev_perplexity"]
             print(
                 f"{label}: largest gap in a token's log-probability {gap:.1e}; dev perplexity "
                 f"after {here.training['steps']} steps {learnt:.2f}, on the CPU {on_cpu:.2f}"
@@ -113,7 +123,9 @@ class Bench:
             for name, task in MODELS.items():
                 start, whole = self.now(), paper_recipe(name)
                 recipe = replace(whole, patience=1_000, epochs=self.timed_epochs or whole.epochs)
-                model = train(task, recipe, Texts(Path(folder)), vectors, Run(device=self.device))
+                model = train(
+                    task, recipe, Texts(Path(folder)), vectors, TrainingOptions(device=self.device)
+                )
                 first, *_, last = model.training["curve"]
                 an_epoch = (last["seconds"] - first["seconds"]) / (recipe.epochs - 1)
                 seconds = self.now() - start + an_epoch * (whole.epochs - recipe.epochs)
@@ -135,7 +147,11 @@ class Bench:
             recipe = replace(self.recipes("action-lm")["best"], epochs=epochs, pretraining_epochs=0)
             start = self.now()
             model = train(
-                MODELS["action-lm"], recipe, self.texts, self.vectors, Run(device=self.device)
+                MODELS["action-lm"],
+                recipe,
+                self.texts,
+                self.vectors,
+                TrainingOptions(device=self.device),
             )
             seconds, reached = self.now() - start, model.training["dev_perplexity"]
             print(f"best, {epochs} epochs: {reached:.2f} in {seconds:.0f} s")
@@ -163,7 +179,7 @@ def main() -> None:
         torch.set_num_threads(1)
     name = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
     print(f"PyTorch {torch.__version__} on {name}")
-    texts, vectors = Texts(options.release), WordVectors.read(options.vectors)
+    texts, vectors = Texts(options.release), PretrainedVectors.read(options.vectors)
     bench = Bench(texts, vectors, str(device), options.timed_epochs)
     usual = ["speed"] if device.type == "cpu" else ["agreement", "speed", "paper_size"]
     for part in usual if options.only is None else options.only:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from modeling.lm.data.vocabulary import WordVectors
+from modeling.lm.data.vocabulary import PretrainedVectors
 
 STORIES = {"train": 1319, "dev": 20, "test": 100}
 CHARACTERS = 9_771
@@ -16,7 +16,7 @@ ACTION_SENTENCES = 3
 WORDS = 40_000
 
 
-def write_stand_in(folder: Path) -> WordVectors:
+def write_stand_in(folder: Path) -> PretrainedVectors:
     """Write `actions` and `descriptions`. No action is cut by g, and every sheet fills it."""
     random = np.random.default_rng(0)
     words = [f"w{number}" for number in range(WORDS)]
@@ -42,4 +42,4 @@ def write_stand_in(folder: Path) -> WordVectors:
         }
         pq.write_table(pa.table(columns), folder / f"{name}.parquet")
     matrix = random.standard_normal((WORDS, 300), np.float32)
-    return WordVectors(words, matrix, [False] * WORDS)
+    return PretrainedVectors(words, matrix, [False] * WORDS)

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from modeling.lm.data.batches import Batch
 from modeling.lm.model import LanguageModel
-from modeling.lm.networks.base import Noise
+from modeling.lm.networks.base import Dropout
 from modeling.lm.networks.softmax import exact_log_probs
 from modeling.lm.recipes import Recipe
 
@@ -41,26 +41,26 @@ class TextbookLstm(nn.Module):
 class EagerPointer(nn.Module):
     """Recipe `best` has no textbook network, so this trains ours in the textbook way."""
 
-    def __init__(self, model: LanguageModel, lanes: int) -> None:
+    def __init__(self, model: LanguageModel, batch_size: int) -> None:
         super().__init__()
         self.network = model.network
-        self.state = model.network.blank_state(lanes)
-        self.noise = Noise(torch.Generator(model.device), model.recipe.dropout)
+        self.state = model.network.initial_state(batch_size)
+        self.dropout = Dropout(torch.Generator(model.device), model.recipe.dropout)
 
     def forward(self, batch: Batch) -> Tensor:
-        prediction = self.network(batch, self.state, self.noise)
+        prediction = self.network(batch, self.state, self.dropout)
         return -(exact_log_probs(self.network, prediction, batch.targets) * batch.real).mean()
 
 
 class Textbook:
-    def __init__(self, model: LanguageModel, lanes: int) -> None:
+    def __init__(self, model: LanguageModel, batch_size: int) -> None:
         self.recipe = model.recipe
         self.network: nn.Module
         if model.recipe.network == "paper":
             width = model.side_vectors.matrix.shape[1] if model.side_vectors else 0
             self.network = TextbookLstm(model.recipe, len(model.vocabulary), width).to(model.device)
         else:
-            self.network = EagerPointer(model, lanes)
+            self.network = EagerPointer(model, batch_size)
         self.adam = torch.optim.Adam(self.network.parameters(), model.recipe.learning_rate)
 
     def update(self, batch: Batch) -> None:

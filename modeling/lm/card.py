@@ -3,10 +3,27 @@
 from dataclasses import asdict
 
 from modeling.lm.model import LanguageModel
-from modeling.lm.recipes import SCORED_WORDS
+from modeling.lm.recipes import SCORED_WORDS, TEXT_NAMES
 
 _PREDICTS = {"action": "a character's actions", "char": "a character's sheet"}
 _READS = {"action": "that character's sheet", "char": "that character's actions"}
+
+
+def against_unigram(model: LanguageModel) -> tuple[bool, str]:
+    """Whether a model that has just been trained beats a unigram model, and the two figures."""
+    record = model.training
+    split = record["checked_split"]
+    own, unigram = record[f"{split}_perplexity"], record[f"unigram_{split}_perplexity"]
+    verdict = (
+        f"{split.capitalize()} perplexity is {own:.1f} after {record['steps']:,} steps; a unigram "
+        f"model has {unigram:.1f}."
+    )
+    if split != "dev":
+        verdict += (
+            f" The dev stories have too few {TEXT_NAMES[model.task.text]} to judge by, so this "
+            "says nothing of new text."
+        )
+    return own < unigram, verdict
 
 
 def model_card(name: str, model: LanguageModel) -> str:
@@ -22,10 +39,7 @@ def model_card(name: str, model: LanguageModel) -> str:
         "Steps": f"{record['steps']:,} of {record['planned_steps']:,} planned; "
         f"the weights are those of step {record['kept_step']:,}",
         "Training time": f"{record['seconds']} s on {record['device']}",
-        f"Dev perplexity (first {SCORED_WORDS[text]} words of each text)": (
-            f"{record['dev_perplexity']:.2f}; a unigram model has "
-            f"{record['unigram_dev_perplexity']:.2f}"
-        ),
+        f"Quality (first {SCORED_WORDS[text]} words of each text)": against_unigram(model)[1],
         "Libraries": ", ".join(f"{key} {value}" for key, value in record["libraries"].items()),
         "Recipe": ", ".join(f"{key} {value}" for key, value in asdict(model.recipe).items()),
     }

@@ -12,20 +12,20 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
 from modeling.lm.data.batches import Stream
-from modeling.lm.data.documents import TARGET, Document, lay_out
+from modeling.lm.data.documents import Document, lay_out
 from modeling.lm.data.texts import Codes, Floats, Lexicon, Passage, Sentences
-from modeling.lm.data.vocabulary import Vocabulary, WordVectors
-from modeling.lm.devices import choose_device, full_precision, mixed_precision
-from modeling.lm.generation import continue_text
+from modeling.lm.data.vocabulary import PretrainedVectors, Vocabulary
+from modeling.lm.devices import choose_device
+from modeling.lm.generation import Sampling, continue_tokens, split_words
 from modeling.lm.networks.base import Network
 from modeling.lm.networks.best import PointerNetwork
 from modeling.lm.networks.paper import PaperNetwork
-from modeling.lm.networks.softmax import exact_log_probs
 from modeling.lm.recipes import SCORED_WORDS, Recipe, Task
+from modeling.lm.scoring import PassageScorer
+from modeling.lm.stored import FORMAT_VERSION, migrated_weights
 from warehouse.artifacts import require_known_format
 from warehouse.errors import InputError, RpgError
 
-FORMAT_VERSION = 1
 _PAPER_SCORING_WINDOW = 128  # that network's scores do not depend on the window
 
 
@@ -34,7 +34,7 @@ class LanguageModel:
     task: Task
     recipe: Recipe
     vocabulary: Vocabulary
-    side_vectors: WordVectors | None  # what is averaged as side information
+    side_vectors: PretrainedVectors | None  # what is averaged as side information
     training: dict[str, Any] = field(default_factory=dict)
     network: Network = field(init=False)
 
@@ -63,14 +63,37 @@ class LanguageModel:
 
         Strings are words separated by spaces; `context` is the character's other text.
         """
-        return continue_text(self, prime, context, max_tokens, temperature, top_p, seed, sentences)
+        sampling = Sampling(max_tokens, sentences, temperature, top_p, seed)
+        opening, side = (split_words(t) if isinstance(t, str) else t for t in (prime, context))
+        if side and not self.task.conditioned:
+            raise InputError(
+                f"This model reads no context. Use {self.task.text}-lms, or give none."
+            )
+        lexicon = Lexicon()
+        lexicon.encode([self.vocabulary.words])  # so that a token's id is its code
+        sides = {"": lexicon.encode(side)}
+        codes = lexicon.encode(opening)[:-1].tolist()
+        ids, side_means = self.vocabulary.ids(lexicon), None
+
+        def stream_of(tokens: list[int]) -> Stream:
+            nonlocal side_means
+            passage = Passage("", "", "", "", np.array(tokens, np.int32))
+            documents = lay_out(self.task, self.recipe, [passage], sides, len(tokens))
+            if side_means is None:
+                side_means = self._side_means(documents, lexicon)
+            return Stream(documents, ids, side_means, self.recipe.window, self.device)
+
+        words = list(lexicon.codes)
+        tokens = continue_tokens(self.network, stream_of, codes, sampling)
+        return " ".join(words[token] for token in tokens).replace(" <eos>", ".")
 
     def stream(self, documents: Sequence[Document], lexicon: Lexicon, window: int) -> Stream:
-        sides = None
-        if self.side_vectors:
-            texts = [turn.side for document in documents for turn in document]
-            sides = self.side_vectors.means(texts, lexicon)
-        return Stream(documents, self.vocabulary.ids(lexicon), sides, window, self.device)
+        ids, side_means = self.vocabulary.ids(lexicon), self._side_means(documents, lexicon)
+        return Stream(documents, ids, side_means, window, self.device)
+
+    def _side_means(self, documents: Sequence[Document], lexicon: Lexicon) -> Floats | None:
+        sides = [turn.side for document in documents for turn in document]
+        return self.side_vectors.means(sides, lexicon) if self.side_vectors else None
 
     def scorer(
         self,
@@ -78,13 +101,15 @@ class LanguageModel:
         sides: Mapping[str, Codes],
         lexicon: Lexicon,
         limit: int | None = None,
-    ) -> "Scorer":
+    ) -> PassageScorer:
         """Prepare the first `limit` words of each passage, by default the paper's g."""
         words = limit or SCORED_WORDS[self.task.text]
         documents = lay_out(self.task, self.recipe, passages, sides, words)
         window = _PAPER_SCORING_WINDOW if self.recipe.network == "paper" else self.recipe.window
         owners = [turn.passage for document in documents for turn in document]
-        return Scorer(self.network, self.stream(documents, lexicon, window), owners, passages)
+        return PassageScorer(
+            self.network, self.stream(documents, lexicon, window), owners, passages
+        )
 
     def save(self, folder: Path) -> None:
         tensors = {name: t.cpu().clone() for name, t in self.network.state_dict().items()}
@@ -126,48 +151,9 @@ class LanguageModel:
         vectors = None
         if "side_vectors" in tensors:
             matrix = tensors.pop("side_vectors").float().numpy()
-            vectors = WordVectors(words["side_words"], matrix, [False] * len(matrix))
-        task, recipe = Task(**settings["task"]), Recipe(**settings["recipe"])
+            vectors = PretrainedVectors(words["side_words"], matrix, [False] * len(matrix))
+        task, recipe = Task(**settings["task"]), Recipe.from_stored(settings["recipe"])
         vocabulary = Vocabulary(words["words"], words["counts"])
         model = cls(task, recipe, vocabulary, vectors, settings["training"])
-        model.network.load_state_dict(tensors)
+        model.network.load_state_dict(migrated_weights(tensors))
         return model
-
-
-@dataclass(frozen=True)
-class Scorer:
-    """Scores fixed passages with a network's present weights."""
-
-    network: Network
-    stream: Stream
-    owners: list[Passage | None]
-    passages: Sequence[Passage]
-
-    @torch.no_grad()
-    def log_probs(self, lanes: int = 0, *, rough: bool = False) -> list[Floats]:
-        """Each passage's natural log-probabilities, one a token, from the exact softmax.
-
-        `rough` allows bfloat16, which is enough for ranking and several times faster.
-        """
-        stream = self.stream
-        if not stream.tokens:
-            return [np.empty(0, np.float32) for _ in self.passages]
-        plan = stream.packed(lanes or (32 if stream.device.type == "cpu" else 256))
-        # Padding lands in a spare last place.
-        found = torch.zeros(stream.tokens + 1, device=stream.device)
-        with mixed_precision(stream.device) if rough else full_precision():
-            state = self.network.blank_state(plan.shape[1])
-            for windows in plan:
-                batch = stream.batch(windows)
-                wanted = batch.real & (batch.roles == TARGET)
-                prediction = self.network(batch, state)
-                values = exact_log_probs(self.network, prediction, batch.targets, wanted)
-                found[torch.where(wanted, batch.places, stream.tokens)] = values
-        pieces = np.split(found[:-1].cpu().numpy(), stream.turn_ends[:-1])
-        by_passage = dict(zip(self.owners, pieces, strict=True))
-        return [by_passage[passage] for passage in self.passages]
-
-
-def perplexity(log_probs: Sequence[Floats]) -> float:
-    with np.errstate(over="ignore"):
-        return float(np.exp(-np.concatenate(log_probs).mean(dtype=np.float64)))

@@ -1,15 +1,19 @@
 """Which models exist and how each is built and trained. Imports nothing heavy."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
+
+from modeling.lm.stored import migrated_recipe
 
 Text = Literal["action", "char"]
 
-RULES_VERSION = 1
+RULES_VERSION = 2
 SPLITS = ("train", "dev", "test")
 VOCABULARY_SIZE: dict[Text, int] = {"action": 20_000, "char": 10_000}
 # Every recipe is scored on the paper's g words of each text, whatever g it trained with.
 SCORED_WORDS: dict[Text, int] = {"action": 100, "char": 200}
+TEXT_NAMES: dict[Text, str] = {"action": "actions", "char": "sheets"}
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,7 @@ class Recipe:
     embedding: int = 50
     features: int = 0  # units of the paper's feature network
     memory: int = 0  # earlier tokens that the pointer network can copy
-    gist: bool = False  # the pointer network also reads the mean of the side information's vectors
+    side_mean: bool = False  # the pointer network also reads the side information's mean vector
     g: int = 100  # words of each text to train on
     h: int = 25  # words of side information
     dropout: float = 0.65
@@ -46,13 +50,17 @@ class Recipe:
     patience: int = 5  # evaluations without progress before stopping; 0 anneals instead
     pretraining_epochs: float = 0
     steps: int = 0  # pretraining ends in time to stay within this many updates
-    lanes: int = 128  # rows of a batch, fewer on a small corpus
+    batch_size: int = 128  # rows of a batch, fewer on a small corpus
     window: int = 32  # tokens of a row, and the reach of backpropagation
     samples: int = 1024  # words in the training softmax; 0 is the exact one
     learning_rate: float = 0.003
     beta2: float = 0.999
     weight_decay: float = 0
     clip: float = 5.0
+
+    @classmethod
+    def from_stored(cls, fields: Mapping[str, Any]) -> "Recipe":
+        return cls(**migrated_recipe(fields))
 
 
 _PAPER = {
@@ -75,7 +83,7 @@ _BEST = Recipe(
     patience=0,
     pretraining_epochs=3,
     steps=8_000,
-    lanes=64,
+    batch_size=64,
     learning_rate=0.0025,
     beta2=0.99,
     weight_decay=0.05,
@@ -88,7 +96,7 @@ _SMALL = replace(
     embedding=64,
     memory=192,
     h=120,
-    gist=True,  # there is too little text to learn from copying alone what a sheet implies
+    side_mean=True,  # too little text to learn what a sheet implies from copying alone
     epochs=4,
     steps=1_500,
     samples=256,

@@ -1,11 +1,13 @@
 """Commands that train, evaluate and tune the language models."""
 
 import sys
+import textwrap
 from collections.abc import Mapping
 from typing import Any
 
 import click
 
+from modeling.lm.evaluation.notes import perplexity_rows
 from modeling.lm.recipes import MODELS
 from pipeline.cli.base import Output, command, materialize, table
 from pipeline.cli.model_use import MODEL, ModelName, device_option, generate, match, recipe_option
@@ -69,36 +71,9 @@ def evaluate(home: Home, **settings: str | None) -> Output:
 
 
 def describe(figures: Mapping[str, Any]) -> str:
-    from pipeline.steps.model_evaluation import perplexity_rows
-
-    lines = [f"Perplexity, recipe {figures['recipe']}", table(perplexity_rows(figures)), ""]
-    for text, gain in figures["side_gain"].items():
-        if not gain:
-            continue
-        change = "lowers" if gain["gain"] >= 0 else "raises"
-        interval = (
-            "too few stories for an interval"
-            if gain["low"] is None
-            else (f"95% interval of the gain {gain['low']:.1%} to {gain['high']:.1%}")
-        )
-        lines.append(
-            f"{text}: side information {change} test perplexity by {abs(gain['gain']):.1%} from "
-            f"{gain['control']:.2f}, that of the same network without it "
-            f"({interval}; stories: {gain['stories']}, seeds: "
-            f"{gain['seeds']}, steps: {gain['steps']:,} against {gain['control_steps']:,}). "
-            f"<unk> is {figures['unk_rate'][text]['test']:.1%} of test tokens."
-        )
-    matching = figures["matching"]
-    if matching["accuracy"] is None:
-        lines.append("Matching: no test story has two characters with a sheet and actions.")
-    else:
-        lines.append(
-            f"Matching {matching['characters']} test characters: actions find their sheet "
-            f"{matching['accuracy']:.1%} of the time (TF-IDF {matching['tfidf']:.1%}, chance "
-            f"{matching['chance']:.1%}); sheets their actions {matching['reverse_accuracy']:.1%}; "
-            f"paired one to one {matching['joint_accuracy']:.1%}."
-        )
-    return "\n".join(lines)
+    heading = f"Perplexity, recipe {figures['recipe']}"
+    notes = [textwrap.fill(note, 100) for note in figures["notes"].values() if note]
+    return "\n\n".join([f"{heading}\n{table(perplexity_rows(figures))}", *notes])
 
 
 @command()

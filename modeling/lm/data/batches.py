@@ -12,21 +12,21 @@ from modeling.lm.data.documents import Document
 from modeling.lm.data.texts import EOS, NO_WORDS, Codes, Floats
 from modeling.lm.data.vocabulary import BOS
 
-_HASH = 65_599
+NGRAM_ORDERS = 3
+_HASH = 65_599  # a prime above any vocabulary's size
 
 
 class Batch(NamedTuple):
-    """One window of each lane. All are [lanes, window] but `sides`, which adds a vector's width."""
+    """B rows, each a window of T tokens of one document."""
 
-    inputs: Tensor
-    targets: Tensor
-    roles: Tensor
-    bigrams: Tensor  # a hash of the last two inputs of the sentence
-    trigrams: Tensor
-    sides: Tensor
-    positions: Tensor  # from the start of the document
-    places: Tensor  # in the stream
-    real: Tensor  # false on padding
+    inputs: Tensor  # (B, T)
+    targets: Tensor  # (B, T)
+    roles: Tensor  # (B, T), of the turn that each token is in
+    ngrams: Tensor  # (B, T, NGRAM_ORDERS), hashes of the sentence's last one, two and three inputs
+    sides: Tensor  # (B, T, width), the mean word vector of the turn's side information
+    positions: Tensor  # (B, T), from the start of the document
+    places: Tensor  # (B, T), from the start of the stream
+    real: Tensor  # (B, T), false on padding
 
 
 def previous_tokens(targets: Codes, starts: Codes) -> Codes:
@@ -53,11 +53,12 @@ class Stream:
         self.turn_ends = np.cumsum(lengths)
         targets = ids[np.concatenate([NO_WORDS, *(turn.codes for turn in turns)])]
         inputs = previous_tokens(targets, (self.turn_ends - lengths).astype(np.int32))
-        bigrams = inputs + np.where(inputs == BOS, 0, np.roll(inputs, 1)) * _HASH
-        trigrams = inputs + np.where(inputs == BOS, 0, np.roll(bigrams, 1)) * _HASH
+        ngrams = [inputs]
+        while len(ngrams) < NGRAM_ORDERS:
+            ngrams.append(inputs + np.where(inputs == BOS, 0, np.roll(ngrams[-1], 1)) * _HASH)
         roles = np.repeat(np.array([turn.role for turn in turns], np.int32), lengths)
         owners = np.repeat(np.arange(len(turns), dtype=np.int32), lengths)
-        columns = np.stack([inputs, targets, roles, bigrams, trigrams, owners], axis=1)
+        columns = np.stack([targets, roles, owners, *ngrams], axis=1)
 
         sizes = np.array([sum(len(turn.codes) for turn in d) for d in documents], np.int64)
         sizes = sizes[sizes > 0]
@@ -67,11 +68,11 @@ class Stream:
         positions = (np.arange(self.windows) - np.repeat(self._firsts, self._counts)) * window
         places = np.repeat(np.cumsum(sizes) - sizes, self._counts) + positions
         remaining = np.repeat(sizes, self._counts) - positions
-        # One more window, all padding, fills lanes that have run out.
+        # One more window, all padding, fills rows that have run out.
         table = np.vstack([np.stack([places, positions, remaining], axis=1), [0, 0, 0]])
 
         self.tokens = len(targets)
-        self.device = device
+        self.window, self.device = window, device
         self._columns = torch.from_numpy(columns).to(device)
         self._table = torch.from_numpy(table).to(device)
         self._offsets = torch.arange(window, device=device)
@@ -84,31 +85,32 @@ class Stream:
         real = self._offsets < remaining
         places = (place + self._offsets) * real
         columns = self._columns[places].permute(2, 0, 1).contiguous()
-        inputs, targets, roles, bigrams, trigrams, owners = columns
+        targets, roles, owners = columns[:3]
+        ngrams = columns[3:].permute(1, 2, 0)
         sides = torch.nn.functional.embedding(owners, self._sides)
         positions = position + self._offsets
-        return Batch(inputs, targets, roles, bigrams, trigrams, sides, positions, places, real)
+        return Batch(ngrams[..., 0], targets, roles, ngrams, sides, positions, places, real)
 
-    def steps(self, lanes: int) -> int:
-        return -(-self.windows // lanes)
+    def steps(self, batch_size: int) -> int:
+        return -(-self.windows // batch_size)
 
-    def shuffled(self, lanes: int, seed: Sequence[int]) -> Tensor:
-        """A training epoch, [steps, lanes]: the documents in random order, cut into equal lanes."""
+    def shuffled(self, batch_size: int, seed: Sequence[int]) -> Tensor:
+        """A training epoch, (steps, B): the documents in random order, cut into B equal parts."""
         order = np.random.default_rng(seed).permutation(len(self._counts))
         counts = self._counts[order]
         shifts = np.repeat(self._firsts[order] - (np.cumsum(counts) - counts), counts)
-        plan = np.full(self.steps(lanes) * lanes, self.windows)
+        plan = np.full(self.steps(batch_size) * batch_size, self.windows)
         plan[: self.windows] = np.arange(self.windows) + shifts
-        return torch.from_numpy(plan.reshape(lanes, -1).T.copy()).to(self.device)
+        return torch.from_numpy(plan.reshape(batch_size, -1).T.copy()).to(self.device)
 
-    def packed(self, lanes: int) -> Tensor:
-        """A scoring pass, [steps, at most lanes], in which every document stays in one lane."""
-        lanes = min(lanes, -(-self.windows // int(self._counts.max())))
-        loads = [(0, lane) for lane in range(lanes)]
-        plan = np.full((self.steps(lanes) + self._counts.max(), lanes), self.windows)
+    def packed(self, batch_size: int) -> Tensor:
+        """A scoring pass, (steps, at most B), in which every document stays in one row."""
+        batch_size = min(batch_size, -(-self.windows // int(self._counts.max())))
+        loads = [(0, row) for row in range(batch_size)]
+        plan = np.full((self.steps(batch_size) + self._counts.max(), batch_size), self.windows)
         for document in np.argsort(-self._counts, kind="stable"):
-            load, lane = loads[0]
+            load, row = loads[0]
             count = int(self._counts[document])
-            plan[load : load + count, lane] = self._firsts[document] + np.arange(count)
-            heapq.heapreplace(loads, (load + count, lane))
+            plan[load : load + count, row] = self._firsts[document] + np.arange(count)
+            heapq.heapreplace(loads, (load + count, row))
         return torch.from_numpy(plan[: max(loads)[0]]).to(self.device)

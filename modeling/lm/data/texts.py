@@ -90,9 +90,13 @@ class Texts:
         import pyarrow.compute as pc
 
         table = self._read("pretraining")
-        tabs: dict[Text, str] = {"action": "ic", "char": "char"}
+        sheets = self._read("characters")["post_id"].drop_null().combine_chunks()
+        # A sheet may stand in any tab, such as a recruitment thread among the players' talk.
+        in_sheet = pc.field("post_id").isin(sheets) & pc.field("character_id").is_valid()
+        tab = pc.field("tab")
         return {
-            text: self._passages(table.filter(pc.field("tab") == tab)) for text, tab in tabs.items()
+            "action": self._passages(table.filter(tab == "ic")),
+            "char": self._passages(table.filter((tab == "char") | (tab == "ooc") & in_sheet)),
         }
 
     def _read(self, name: str) -> "pa.Table":

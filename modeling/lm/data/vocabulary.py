@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from modeling.lm.data.texts import NO_WORDS, Codes, Floats, Lexicon, Texts, first_words
-from modeling.lm.recipes import SCORED_WORDS, VOCABULARY_SIZE, Text
+from modeling.lm.data.texts import NO_WORDS, Codes, Floats, Lexicon, Passage, Texts, first_words
+from modeling.lm.recipes import SCORED_WORDS, TEXT_NAMES, VOCABULARY_SIZE, Text
 from warehouse.errors import InputError
 
 SPECIALS = ("<eos>", "<unk>", "<bos>")
@@ -15,6 +15,10 @@ UNK, BOS = 1, 2
 # Words seen once stand in for <unk>, which would otherwise never occur in training.
 MIN_COUNT = 2
 MIN_TRAINING_TOKENS = 50
+
+
+class TooLittleTextError(InputError):
+    """The training stories have next to none of one kind of text."""
 
 
 def positions_in(words: Sequence[str], lexicon: Lexicon, missing: int) -> Codes:
@@ -34,12 +38,10 @@ class Vocabulary:
     def of(cls, texts: Texts, text: Text) -> "Vocabulary":
         scored = [first_words(p.codes, SCORED_WORDS[text]) for p in texts.split(text, "train")]
         codes = np.concatenate([NO_WORDS, *scored])
-        if len(codes) < MIN_TRAINING_TOKENS or not texts.split(text, "dev"):
-            raise InputError(
-                f"Too little text to train on: the training split has {len(codes)} tokens of "
-                f"{'actions' if text == 'action' else 'sheets'} and the dev split "
-                f"{len(texts.split(text, 'dev'))} texts. Training needs {MIN_TRAINING_TOKENS} "
-                "tokens and one dev text, so at least three stories with actions. Add stories; "
+        if len(codes) < MIN_TRAINING_TOKENS:
+            raise TooLittleTextError(
+                f"Too little text to train on: the training stories have {len(codes)} tokens of "
+                f"{TEXT_NAMES[text]}, and a model needs {MIN_TRAINING_TOKENS}. Add stories; "
                 "`rpg report` shows what the filters drop."
             )
         counts = dict(zip(texts.lexicon.codes, np.bincount(codes).tolist(), strict=False))
@@ -57,13 +59,18 @@ class Vocabulary:
         """Index this with a passage's codes to get its token ids."""
         return positions_in(self.words, lexicon, UNK)
 
+    def scored_ids(self, passages: Sequence[Passage], text: Text, lexicon: Lexicon) -> list[Codes]:
+        """The tokens of each passage on which every model and baseline is scored."""
+        ids = self.ids(lexicon)
+        return [ids[first_words(passage.codes, SCORED_WORDS[text])] for passage in passages]
+
     def unigram_log_probs(self) -> Floats:
         smoothed = np.array(self.counts) + 0.5
         return np.asarray(np.log(smoothed / smoothed.sum()), np.float32)
 
 
 @dataclass(frozen=True)
-class WordVectors:
+class PretrainedVectors:
     """Pretrained vectors, one row a word."""
 
     words: list[str]
@@ -71,7 +78,7 @@ class WordVectors:
     stop: list[bool]
 
     @classmethod
-    def read(cls, folder: Path) -> "WordVectors":
+    def read(cls, folder: Path) -> "PretrainedVectors":
         import pyarrow.parquet as pq
 
         table = pq.read_table(folder / "vectors.parquet")
@@ -79,10 +86,12 @@ class WordVectors:
         matrix = values.reshape(table.num_rows, table.schema.field("vector").type.list_size)
         return cls(table["word"].to_pylist(), matrix, table["stop"].to_pylist())
 
-    def content_words(self) -> "WordVectors":
+    def content_words(self) -> "PretrainedVectors":
         """Without stop words, which side information leaves out."""
         kept = [row for row, stop in enumerate(self.stop) if not stop]
-        return WordVectors([self.words[r] for r in kept], self.matrix[kept], [False] * len(kept))
+        return PretrainedVectors(
+            [self.words[r] for r in kept], self.matrix[kept], [False] * len(kept)
+        )
 
     def means(self, texts: Sequence[Codes], lexicon: Lexicon) -> Floats:
         """Each text's mean vector, zero where none of its words has one."""
@@ -94,3 +103,6 @@ class WordVectors:
             if len(found):
                 mean[:] = self.matrix[found].mean(axis=0, dtype=np.float32)
         return means
+
+
+WordVectors = PretrainedVectors

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from modeling.lm.data.texts import EOS, NO_WORDS, Codes, Sentences, Texts
+from modeling.lm.evaluation.notes import SIDE_NAMES
 from modeling.lm.model import LanguageModel
 from modeling.lm.recipes import Text
 
@@ -17,14 +18,13 @@ EXAMPLES = {
 CHARACTERS = 4
 _LABEL_WORDS = 3
 _PLAIN_WORD = re.compile(r"[a-z]{4,}")
-_SIDE = {"action": "a sheet", "char": "actions"}
 
 
 def example_generations(models: Mapping[str, LanguageModel], texts: Texts) -> list[dict[str, str]]:
     """Greedy continuations, given test characters' other text and then the paper's free words."""
     examples = []
-    for name, (prime, free_words) in EXAMPLES.items():
-        model = models[name]
+    for name in filter(models.__contains__, EXAMPLES):
+        model, (prime, free_words) = models[name], EXAMPLES[name]
         contexts = [*_test_characters(texts, model.task.text), *((w, w) for w in free_words)]
         examples += [
             {"model": name, "prime": prime, "context": label, "text": model.generate(prime, given)}
@@ -42,7 +42,7 @@ def _test_characters(texts: Texts, text: Text) -> Iterator[tuple[str, str | Sent
         codes, uses = np.unique(sides[character], return_counts=True)
         telling = codes[np.argsort(-uses * np.log(len(sides) / users[codes]), kind="stable")]
         plain = [words[code] for code in telling if _PLAIN_WORD.fullmatch(words[code])]
-        label = f"{_SIDE[text]} with {', '.join(plain[:_LABEL_WORDS])}"
+        label = f"{SIDE_NAMES[text]} with {', '.join(plain[:_LABEL_WORDS])}"
         yield label, _sentences(sides[character], words)
 
 

@@ -17,6 +17,8 @@ def kneser_ney_log_probs(
     training: Sequence[Codes], scored: Sequence[Codes], words: int, order: int = ORDER
 ) -> list[Floats]:
     """Log-probabilities of the token ids in `scored`. A context never leaves its sentence."""
+    if not len(scored):
+        return []
     texts = [*training, *scored]
     lengths = np.array([len(text) for text in texts], np.int32)
     targets = np.concatenate(texts)

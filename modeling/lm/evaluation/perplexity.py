@@ -1,34 +1,25 @@
-"""The paper's table, its baselines, and a fair test of what side information gives."""
+"""The paper's table, beside its baselines, the gain from side information, and matching."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from numpy.typing import NDArray
 
-from modeling.lm.data.texts import Codes, Floats, Passage, Texts, first_words, grouped
+from modeling.lm.data.texts import Codes, Floats, Passage, Texts, grouped
 from modeling.lm.data.vocabulary import UNK, Vocabulary
+from modeling.lm.evaluation.gain import Comparison, measure_gain
 from modeling.lm.evaluation.ngrams import kneser_ney_log_probs
+from modeling.lm.evaluation.notes import NO_SHEET_MODELS, gain_note, matching_note, perplexity_note
 from modeling.lm.matching.matcher import Matcher
 from modeling.lm.matching.pairing import Matching, matching_figures
-from modeling.lm.model import LanguageModel, perplexity
-from modeling.lm.recipes import SCORED_WORDS, SPLITS, Text
+from modeling.lm.model import LanguageModel
+from modeling.lm.recipes import SPLITS, Text
+from modeling.lm.scoring import perplexity
 
 TRAIN_SAMPLE_TOKENS = 30_000
-RESAMPLES = 2_000
-MIN_RESAMPLED_STORIES = 5  # fewer give an interval that is far too narrow
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """One network trained with and without side information, once for each seed."""
-
-    conditioned: Sequence[LanguageModel]
-    controls: Sequence[LanguageModel]
 
 
 class Evaluation:
@@ -44,21 +35,34 @@ class Evaluation:
         comparisons: Mapping[Text, Comparison],
         matcher: Matcher,
     ) -> dict[str, Any]:
+        """`models` lacks the two of sheets where there were too few to train on."""
         table = {}
         for name, model in models.items():
             self._report(f"scoring {name}")
-            table[name] = {split: _perplexity(self.log_probs(model, split)) for split in SPLITS}
-        vocabularies = {model.task.text: model.vocabulary for model in models.values()}
-        figures = {
+            table[name] = {split: perplexity(self.log_probs(model, split)) for split in SPLITS}
+        figures: dict[str, Any] = {
             "perplexity": table,
-            "baselines": {text: self._baselines(text, v) for text, v in vocabularies.items()},
-            "unk_rate": {text: self._unk_rates(text, v) for text, v in vocabularies.items()},
-            "side_gain": {text: self._gain(text, pair) for text, pair in comparisons.items()},
             "curves": {name: model.training["curve"] for name, model in models.items()},
+            **{key: {} for key in ("baselines", "unk_rate", "side_gain", "notes")},
         }
+        notes = figures["notes"]
+        for text, vocabulary in {m.task.text: m.vocabulary for m in models.values()}.items():
+            ids = {s: self._ids(text, vocabulary, self._texts.split(text, s)) for s in SPLITS}
+            figures["baselines"][text] = _baselines(vocabulary, ids)
+            figures["unk_rate"][text] = unk_rates = {
+                s: float(np.mean(np.concatenate(i) == UNK)) if i else None for s, i in ids.items()
+            }
+            tokens = {split: sum(map(len, ids[split])) for split in ("dev", "test")}
+            notes[f"{text}_perplexity"] = perplexity_note(text, tokens, unk_rates["test"])
+            gain, notes[f"{text}_gain"] = self._gain(text, comparisons[text], table)
+            figures["side_gain"][text] = gain
+        if "char-lms" not in models:
+            notes["char_perplexity"] = NO_SHEET_MODELS
         self._report("matching sheets with actions")
-        matching = Matching(models["action-lms"], models["char-lms"], matcher)
-        return figures | {"matching": matching_figures(matching, self._texts, "test")}
+        matching = Matching(models["action-lms"], models.get("char-lms"), matcher)
+        figures["matching"] = matching_figures(matching, self._texts, "test")
+        notes["matching"] = matching_note(figures["matching"])
+        return figures
 
     def passages(self, text: Text, split: str) -> list[Passage]:
         """A whole split, but for training: a fixed sample of its stories is enough there."""
@@ -108,74 +112,34 @@ class Evaluation:
         )
 
     def _ids(self, text: Text, vocabulary: Vocabulary, passages: list[Passage]) -> list[Codes]:
-        ids = vocabulary.ids(self._texts.lexicon)
-        return [ids[first_words(passage.codes, SCORED_WORDS[text])] for passage in passages]
+        return vocabulary.scored_ids(passages, text, self._texts.lexicon)
 
-    def _baselines(self, text: Text, vocabulary: Vocabulary) -> dict[str, Any]:
-        train, dev, test = (self._ids(text, vocabulary, self._texts.split(text, s)) for s in SPLITS)
-        unigram = vocabulary.unigram_log_probs()
-        found = {
-            "unigram": [unigram[tokens] for tokens in dev + test],
-            "kneser_ney": kneser_ney_log_probs(train, dev + test, len(vocabulary)),
-        }
-        return {
-            name: {"dev": _perplexity(scores[: len(dev)]), "test": _perplexity(scores[len(dev) :])}
-            for name, scores in found.items()
-        }
-
-    def _unk_rates(self, text: Text, vocabulary: Vocabulary) -> dict[str, float | None]:
-        ids = {s: self._ids(text, vocabulary, self._texts.split(text, s)) for s in SPLITS}
-        return {s: float(np.mean(np.concatenate(i) == UNK)) if i else None for s, i in ids.items()}
-
-    def _gain(self, text: Text, comparison: Comparison) -> dict[str, Any] | None:
-        passages = self.passages(text, "test")
-        if not passages:
-            return None
-        stories = np.unique([p.story_id for p in passages], return_inverse=True)[1]
-
-        def by_story(models: Sequence[LanguageModel]) -> NDArray[np.float64]:
-            sums = ([v.sum(dtype=np.float64) for v in self.log_probs(m, "test")] for m in models)
-            return np.array([np.bincount(stories, each) for each in sums])
-
-        lengths = [len(values) for values in self.log_probs(comparison.controls[0], "test")]
-        tokens = np.bincount(stories, lengths)
-        gain = side_gain(by_story(comparison.conditioned), by_story(comparison.controls), tokens)
-        # A limit on time can stop the two at different steps, which tilts the comparison.
-        return gain | {
-            "steps": comparison.conditioned[0].training["steps"],
-            "control_steps": comparison.controls[0].training["steps"],
-        }
+    def _gain(
+        self, text: Text, comparison: Comparison, table: Mapping[str, Any]
+    ) -> tuple[dict[str, Any] | None, str]:
+        """The gain if it can be measured fairly, and what there is to say of it."""
+        passages, informed = self.passages(text, "test"), self._texts.sides(text)
+        unmeasured = f"The gain of {text}-lms from side information is not measured"
+        if not any(passage.character_id in informed for passage in passages):
+            return None, f"{unmeasured}: no test character has both a sheet and actions."
+        equal = comparison.equal_runs()
+        if not equal.controls:
+            return None, (
+                f"{unmeasured}: it and {comparison.control_name} are not equal runs, because "
+                f"{comparison.why_unequal()}."
+            )
+        gain = measure_gain(equal, passages, informed, lambda model: self.log_probs(model, "test"))
+        return gain, gain_note(text, gain, table)
 
 
-def side_gain(
-    conditioned: NDArray[np.float64], controls: NDArray[np.float64], tokens: NDArray[Any]
-) -> dict[str, Any]:
-    """The share by which perplexity falls, given log-probabilities summed as [seeds, stories].
-
-    The 95% interval resamples stories, the same for both sides, and each side's seeds.
-    """
-    random = np.random.default_rng(0)
-
-    def redrawn(count: int) -> NDArray[np.int64]:
-        return random.multinomial(count, np.full(count, 1 / count), RESAMPLES)
-
-    stories = redrawn(len(tokens))
-    with_side, without = (redrawn(len(s)) @ s / len(s) for s in (conditioned, controls))
-    gains = -np.expm1(((without - with_side) * stories).sum(1) / (stories @ tokens))
-    enough = len(tokens) >= MIN_RESAMPLED_STORIES
-    low, high = np.quantile(gains, [0.025, 0.975]).tolist() if enough else (None, None)
-    own, control = (float(np.exp(-s.mean(0).sum() / tokens.sum())) for s in (conditioned, controls))
-    return {
-        "gain": 1 - own / control,
-        "low": low,
-        "high": high,
-        "conditioned": own,
-        "control": control,
-        "seeds": len(conditioned),
-        "control_seeds": len(controls),
-        "stories": len(tokens),
+def _baselines(vocabulary: Vocabulary, ids: Mapping[str, list[Codes]]) -> dict[str, Any]:
+    held_out, dev = ids["dev"] + ids["test"], len(ids["dev"])
+    unigram = vocabulary.unigram_log_probs()
+    found = {
+        "unigram": [unigram[tokens] for tokens in held_out],
+        "kneser_ney": kneser_ney_log_probs(ids["train"], held_out, len(vocabulary)),
     }
-
-
-def _perplexity(log_probs: Sequence[Floats]) -> float | None:
-    return perplexity(log_probs) if log_probs else None
+    return {
+        name: {"dev": perplexity(scores[:dev]), "test": perplexity(scores[dev:])}
+        for name, scores in found.items()
+    }

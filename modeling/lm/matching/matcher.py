@@ -16,19 +16,19 @@ from safetensors.torch import load_file, save
 from torch import Tensor
 
 from modeling.lm.data.texts import EOS, NO_WORDS, Codes, Lexicon, Texts
-from modeling.lm.data.vocabulary import WordVectors, positions_in
+from modeling.lm.data.vocabulary import PretrainedVectors, positions_in
 from modeling.lm.devices import choose_device, mixed_precision, reserved, threads_for
-from modeling.lm.matching.casts import Cast, casts_of, unfiltered_casts
+from modeling.lm.matching.lineups import Lineup, lineups_of, unfiltered_lineups
 from modeling.lm.matching.network import MatcherNetwork
-from modeling.lm.networks.base import Noise, draw_weights, principal_parts
+from modeling.lm.networks.base import Dropout, draw_weights, principal_parts
+from modeling.lm.stored import FORMAT_VERSION, migrated_weights
 from modeling.lm.training.optimiser import Optimiser
-from modeling.lm.training.trainer import REPORT_SECONDS, DivergedError, Run
+from modeling.lm.training.options import REPORT_SECONDS, DivergedError, TrainingOptions
 from warehouse.artifacts import require_known_format
 
-FORMAT_VERSION = 1
 WIDTH = 128
 MAX_STEPS = 10_000
-TRAINING_CAST = 12
+TRAINING_LINEUP = 12
 STORIES_AN_UPDATE = 2
 UNFILTERED_SHARE = 0.6
 DROPOUT = 0.2
@@ -56,15 +56,17 @@ class Matcher:
         return table.to(self.network.window.weight.device)
 
     @torch.no_grad()
-    def scores(self, casts: list[Cast], lexicon: Lexicon) -> list[Scores]:
-        """For each cast, [actions, sheets]."""
+    def scores(self, lineups: list[Lineup], lexicon: Lexicon) -> list[Scores]:
+        """For each lineup, [actions, sheets]."""
         table = self.table(lexicon)
 
-        def rows(cast: Cast) -> Iterator[Tensor]:
-            for start in range(0, len(cast.actions), TRAINING_CAST):
-                yield self.network(table, cast.actions[start : start + TRAINING_CAST], cast.sheets)
+        def rows(lineup: Lineup) -> Iterator[Tensor]:
+            for start in range(0, len(lineup.actions), TRAINING_LINEUP):
+                yield self.network(
+                    table, lineup.actions[start : start + TRAINING_LINEUP], lineup.sheets
+                )
 
-        return [torch.cat(list(rows(cast))).cpu().double().numpy() for cast in casts]
+        return [torch.cat(list(rows(lineup))).cpu().double().numpy() for lineup in lineups]
 
     def save(self, folder: Path) -> None:
         weights = {name: weight.cpu() for name, weight in self.network.state_dict().items()}
@@ -78,46 +80,50 @@ class Matcher:
         require_known_format(notes["format_version"], FORMAT_VERSION, folder)
         weights = load_file(folder / "matcher.safetensors")
         matcher = cls(notes["words"], weights.pop("vectors"), notes["training"])
-        matcher.network.load_state_dict(weights)
+        matcher.network.load_state_dict(migrated_weights(weights))
         matcher.network.to(choose_device(device))
         return matcher
 
 
-def train_matcher(texts: Texts, vectors: WordVectors, epochs: int, run: Run) -> Matcher:
+def train_matcher(
+    texts: Texts, vectors: PretrainedVectors, epochs: int, options: TrainingOptions
+) -> Matcher:
     """Train on the training stories, one story a step. With none to learn from, it is silent."""
-    filtered = casts_of(texts, "train")
-    unfiltered = unfiltered_casts(texts) or filtered
-    matcher = _untrained(texts, vectors, run.seed)
-    steps, random = min(epochs * len(filtered), MAX_STEPS), np.random.default_rng(run.seed)
-    with reserved(run.device) as name, threads_for(WIDTH if steps > 1000 else 0):
+    filtered = lineups_of(texts, "train")
+    unfiltered = unfiltered_lineups(texts) or filtered
+    matcher = _untrained(texts, vectors, options.seed)
+    steps, random = min(epochs * len(filtered), MAX_STEPS), np.random.default_rng(options.seed)
+    with reserved(options.device) as name, threads_for(WIDTH if steps > 1000 else 0):
         device = torch.device(name)
         network = matcher.network.to(device)
         table = matcher.table(texts.lexicon)
         optimiser = Optimiser(network, RATE, decay=DECAY, clip=1.0)
-        noise = Noise(torch.Generator(device).manual_seed(run.seed), DROPOUT)
+        dropout = Dropout(torch.Generator(device).manual_seed(options.seed), DROPOUT)
         started = reported = time.monotonic()
         step, done = 0, float(not steps)
         while done < 1:
             raw = random.random() < UNFILTERED_SHARE
-            casts = unfiltered if raw else filtered
-            cast = _thinned(casts[random.integers(len(casts))], raw, random)
+            lineups = unfiltered if raw else filtered
+            lineup = _thinned(lineups[random.integers(len(lineups))], raw, random)
             with mixed_precision(device):
-                scores = network(table, cast.actions, cast.sheets, noise).float()
+                scores = network(table, lineup.actions, lineup.sheets, dropout).float()
             right = (scores.log_softmax(0) + scores.log_softmax(1)).diagonal()
-            (-right.sum() / TRAINING_CAST).backward()
+            (-right.sum() / TRAINING_LINEUP).backward()
             step += 1
             if step % STORIES_AN_UPDATE == 0:
-                optimiser.pace.fill_(1 - done)
+                optimiser.lr_scale.fill_(1 - done)
                 optimiser.update()
             now = time.monotonic()
-            done = max(step / steps, (now - started) / 60 / run.minutes if run.minutes else 0)
+            done = max(
+                step / steps, (now - started) / 60 / options.minutes if options.minutes else 0
+            )
             if now >= reported + REPORT_SECONDS:
                 reported = now
-                run.report(f"step {step:,} of {steps:,}")
+                options.report(f"step {step:,} of {steps:,}")
     if not all(weight.isfinite().all() for weight in network.parameters()):
         raise DivergedError("The matcher's training diverged. Try another seed.")
     matcher.training = {
-        "seed": run.seed,
+        "seed": options.seed,
         "device": device.type,
         "steps": step,
         "planned_steps": steps,
@@ -126,7 +132,7 @@ def train_matcher(texts: Texts, vectors: WordVectors, epochs: int, run: Run) -> 
     return matcher
 
 
-def _untrained(texts: Texts, vectors: WordVectors, seed: int) -> Matcher:
+def _untrained(texts: Texts, vectors: PretrainedVectors, seed: int) -> Matcher:
     """Word vectors stay fixed, so a word that training never met is as good as any."""
     training = [p.codes for text in texts.unfiltered.values() for p in text]
     counts = dict(
@@ -146,7 +152,7 @@ def _untrained(texts: Texts, vectors: WordVectors, seed: int) -> Matcher:
     draw_weights(matcher.network, torch.Generator().manual_seed(seed))
     with torch.no_grad():
         matcher.network.parts.weight.mul_(0.3)
-        matcher.network.sheet_gist.weight.zero_()
+        matcher.network.sheet_summary.weight.zero_()
         matcher.network.verdict.get_parameter("2.weight").zero_()
     return matcher
 
@@ -158,7 +164,7 @@ def _own_vectors(words: list[str]) -> Tensor:
     return (2 * torch.from_numpy(bits).float() - 1) / math.sqrt(WIDTH)
 
 
-def _thinned(cast: Cast, unfiltered: bool, random: np.random.Generator) -> Cast:
+def _thinned(lineup: Lineup, unfiltered: bool, random: np.random.Generator) -> Lineup:
     """Some of the characters with some of their sentences, so that no two steps are alike."""
 
     def thin(text: Codes, kept: float) -> Codes:
@@ -167,10 +173,10 @@ def _thinned(cast: Cast, unfiltered: bool, random: np.random.Generator) -> Cast:
         chosen[random.integers(len(chosen))] |= not chosen.any()
         return np.compress(chosen[sentence], text)
 
-    members = random.permutation(len(cast.sheets))[:TRAINING_CAST]
+    members = random.permutation(len(lineup.sheets))[:TRAINING_LINEUP]
     # Of unfiltered actions, about as much as the filter would leave.
     share, least = (0.2, 60) if unfiltered else (0.85, 0)
-    return Cast(
-        [thin(cast.actions[m], max(share, least / len(cast.actions[m]))) for m in members],
-        [thin(cast.sheets[m], 0.9) for m in members],
+    return Lineup(
+        [thin(lineup.actions[m], max(share, least / len(lineup.actions[m]))) for m in members],
+        [thin(lineup.sheets[m], 0.9) for m in members],
     )

@@ -8,12 +8,12 @@ import torch
 from torch import Tensor, nn
 
 from modeling.lm.data.texts import Codes
-from modeling.lm.networks.base import QUIET, Noise
+from modeling.lm.networks.base import NO_DROPOUT, Dropout
 
 READ_TOKENS = 256
 _REACH = 2  # words seen on each side of a word
 _BLOCK = 128  # tokens are padded to a multiple, because each new shape costs a new kernel
-_HIDDEN, _GIST, _TRAITS, _POOLED, _ASPECTS = 256, 64, 8, 8, 4
+_HIDDEN, _SUMMARY, _TRAITS, _POOLED, _ASPECTS = 256, 64, 8, 8, 4
 
 
 class _Read(NamedTuple):
@@ -23,7 +23,7 @@ class _Read(NamedTuple):
     phrases: Tensor  # [tokens, width], the same in their context
     traits: Tensor  # [tokens, 1 + _TRAITS]
     pooling: Tensor  # [texts, tokens]
-    gists: Tensor  # [texts, _GIST]
+    summaries: Tensor  # [texts, _SUMMARY]
     lengths: list[int]
 
 
@@ -38,21 +38,30 @@ class MatcherNetwork(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.window = nn.Linear((2 * _REACH + 1) * (width + 1), _HIDDEN)
-        self.parts = nn.Linear(_HIDDEN, width + _GIST + _TRAITS)
+        self.parts = nn.Linear(_HIDDEN, width + _SUMMARY + _TRAITS)
         self.evidence = nn.Sequential(nn.Linear(3 + _TRAITS, 24), nn.SiLU(), nn.Linear(24, _POOLED))
-        self.action_gist, self.sheet_gist = nn.Linear(_GIST, _GIST), nn.Linear(_GIST, _GIST)
+        self.action_summary, self.sheet_summary = (
+            nn.Linear(_SUMMARY, _SUMMARY),
+            nn.Linear(_SUMMARY, _SUMMARY),
+        )
         self.verdict = nn.Sequential(
             nn.Linear(2 * _POOLED + _ASPECTS + 2, 64), nn.GELU(), nn.Linear(64, 1)
         )
 
     def forward(
-        self, table: Tensor, actions: Sequence[Codes], sheets: Sequence[Codes], noise: Noise = QUIET
+        self,
+        table: Tensor,
+        actions: Sequence[Codes],
+        sheets: Sequence[Codes],
+        dropout: Dropout = NO_DROPOUT,
     ) -> Tensor:
         """[actions, sheets]. `table` has each code's vector and rarity, then a blank row."""
-        acts, cast = self._read(table, actions, noise), self._read(table, sheets, noise)
+        acts, cast = self._read(table, actions, dropout), self._read(table, sheets, dropout)
         with _float32(table):
-            gists = self.action_gist(acts.gists).unsqueeze(1) * self.sheet_gist(cast.gists)
-        aspects = gists.unflatten(-1, (_ASPECTS, -1)).sum(-1)
+            summaries = self.action_summary(acts.summaries).unsqueeze(1) * self.sheet_summary(
+                cast.summaries
+            )
+        aspects = summaries.unflatten(-1, (_ASPECTS, -1)).sum(-1)
         sizes = (table.new_tensor(read.lengths).log() - 4 for read in (acts, cast))
         likeness = [2 * cast.words @ acts.words.T, 3 * cast.phrases @ acts.phrases.T]
         found = [
@@ -64,7 +73,7 @@ class MatcherNetwork(nn.Module):
         with _float32(table):
             return torch.add(aspects.sum(-1), self.verdict(torch.cat(found, -1))[..., 0], alpha=3)
 
-    def _read(self, table: Tensor, texts: Sequence[Codes], noise: Noise) -> _Read:
+    def _read(self, table: Tensor, texts: Sequence[Codes], dropout: Dropout) -> _Read:
         width, blank = table.shape[1] - 1, len(table) - 1
         cut = [text[:READ_TOKENS] for text in texts]
         lengths = [len(text) for text in cut]
@@ -76,15 +85,17 @@ class MatcherNetwork(nn.Module):
         windows = np.pad(windows, ((0, spare), (0, 0)), constant_values=blank)
         around = nn.functional.embedding(torch.from_numpy(windows).to(table.device), table)
         words, rarity = around[:, _REACH].split([width, 1], -1)
-        hidden = nn.functional.silu(self.window(noise.drop(4 * around.flatten(1).unsqueeze(0))))
-        shift, gist, traits = self.parts(noise.drop(hidden)[0]).split([width, _GIST, _TRAITS], -1)
+        hidden = nn.functional.silu(self.window(dropout(4 * around.flatten(1).unsqueeze(0))))
+        shift, summary, traits = self.parts(dropout(hidden)[0]).split(
+            [width, _SUMMARY, _TRAITS], -1
+        )
         # Between a sum and a mean: a longer text is more evidence, but not in proportion.
         shares = np.repeat(np.diag(np.power(lengths, -0.75)), lengths, axis=1)
         pooling = table.new_tensor(np.pad(shares, ((0, 0), (0, spare))))
         phrases = nn.functional.normalize(words + shift, dim=-1)
         with _float32(table):
-            gists = pooling @ gist.float()
-        return _Read(words, phrases, torch.cat([rarity, traits], -1), pooling, gists, lengths)
+            summaries = pooling @ summary.float()
+        return _Read(words, phrases, torch.cat([rarity, traits], -1), pooling, summaries, lengths)
 
     def _find(self, own: _Read, other: _Read, likeness: list[Tensor]) -> Tensor:
         """[own texts, other texts, _POOLED]: what each text finds of itself in the others."""

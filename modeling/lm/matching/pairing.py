@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from modeling.lm.data.texts import EOS, NO_WORDS, Codes, Floats, Lexicon, Passage, Sentences, Texts
-from modeling.lm.matching.casts import Cast, casts_of
+from modeling.lm.matching.lineups import Lineup, lineups_of
 from modeling.lm.matching.matcher import Matcher, Scores
 from modeling.lm.model import LanguageModel
 from warehouse.errors import InputError
@@ -25,7 +25,7 @@ class Matching:
     """Adds up how much each text helps to predict the other, and the matcher's verdict."""
 
     action_model: LanguageModel
-    sheet_model: LanguageModel
+    sheet_model: LanguageModel | None  # a corpus with next to no sheets has none
     matcher: Matcher | None = None
 
     def probabilities(
@@ -43,20 +43,22 @@ class Matching:
                 f"{len(actions) * len(sheets):,} pairs. Match 1 to {MAX_PAIRS:,} at a time."
             )
         lexicon = Lexicon()
-        cast = Cast([*map(lexicon.encode, actions)], [*map(lexicon.encode, sheets)])
-        scores = np.sum([tables[0] for tables in self.scores([cast], lexicon).values()], axis=0)
+        lineup = Lineup([*map(lexicon.encode, actions)], [*map(lexicon.encode, sheets)])
+        scores = np.sum([tables[0] for tables in self.scores([lineup], lexicon).values()], axis=0)
         scores = scores.T if reverse else scores
         scores = balanced(scores) if one_to_one else scores
         return np.asarray(np.exp(scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)))
 
-    def scores(self, casts: list[Cast], lexicon: Lexicon) -> dict[str, list[Scores]]:
-        """Each part's [actions, sheets] for each cast. A pair's score depends on no other text."""
-        ahead = _help(self.action_model, [(c.actions, c.sheets) for c in casts], lexicon)
-        back = _help(self.sheet_model, [(c.sheets, c.actions) for c in casts], lexicon)
-        both = zip(ahead, back, strict=True)
-        parts = {"language_models": [ACTION_WEIGHT * a + SHEET_WEIGHT * b.T for a, b in both]}
+    def scores(self, lineups: list[Lineup], lexicon: Lexicon) -> dict[str, list[Scores]]:
+        """Each part's [actions, sheets] for each lineup. No other text sways a pair's score."""
+        ahead = _help(self.action_model, [(c.actions, c.sheets) for c in lineups], lexicon)
+        parts = {"language_models": [ACTION_WEIGHT * scores for scores in ahead]}
+        if self.sheet_model:
+            back = _help(self.sheet_model, [(c.sheets, c.actions) for c in lineups], lexicon)
+            for scores, reverse in zip(parts["language_models"], back, strict=True):
+                scores += SHEET_WEIGHT * reverse.T
         if self.matcher:
-            parts["matcher"] = [MATCHER_WEIGHT * s for s in self.matcher.scores(casts, lexicon)]
+            parts["matcher"] = [MATCHER_WEIGHT * s for s in self.matcher.scores(lineups, lexicon)]
         return parts
 
 
@@ -78,10 +80,10 @@ def _help(
     return [np.array([row(len(cs)) for _ in texts], np.float64) for texts, cs in groups]
 
 
-def tfidf_scores(texts: Texts, casts: Sequence[Cast]) -> list[Scores]:
+def tfidf_scores(texts: Texts, lineups: Sequence[Lineup]) -> list[Scores]:
     """The baseline: cosines of TF-IDF vectors, weighted by the training split."""
-    known = casts_of(texts, "train")
-    documents = [np.unique(text) for cast in known for text in (*cast.actions, *cast.sheets)]
+    known = lineups_of(texts, "train")
+    documents = [np.unique(text) for lineup in known for text in (*lineup.actions, *lineup.sheets)]
     size = len(texts.lexicon.codes)
     frequencies = np.bincount(np.concatenate([NO_WORDS, *documents]), minlength=size)
     weights = np.log((1 + len(documents)) / (1 + frequencies)) + 1
@@ -92,14 +94,14 @@ def tfidf_scores(texts: Texts, casts: Sequence[Cast]) -> list[Scores]:
         rows = (np.log(np.maximum(counts, 1)) + (counts > 0)) * weights
         return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))
 
-    return [vectors(cast.actions) @ vectors(cast.sheets).T for cast in casts]
+    return [vectors(lineup.actions) @ vectors(lineup.sheets).T for lineup in lineups]
 
 
 def matching_figures(matching: Matching, texts: Texts, split: str) -> dict[str, Any]:
     """How often the right text ranks first among those of its story."""
-    casts = casts_of(texts, split)
-    characters = sum(len(cast.sheets) for cast in casts)
-    parts = matching.scores(casts, texts.lexicon)
+    lineups = lineups_of(texts, split)
+    characters = sum(len(lineup.sheets) for lineup in lineups)
+    parts = matching.scores(lineups, texts.lexicon)
     scores = [np.sum(tables, axis=0) for tables in zip(*parts.values(), strict=True)]
 
     def accuracy(tables: Sequence[Scores]) -> float | None:
@@ -110,10 +112,10 @@ def matching_figures(matching: Matching, texts: Texts, split: str) -> dict[str, 
         "reverse_accuracy": accuracy([table.T for table in scores]),
         "joint_accuracy": accuracy([*map(balanced, scores)]),
         **{f"{name}_accuracy": accuracy(tables) for name, tables in parts.items()},
-        "tfidf": accuracy(tfidf_scores(texts, casts)),
+        "tfidf": accuracy(tfidf_scores(texts, lineups)),
         "chance": accuracy([np.zeros_like(table) for table in scores]),
         "characters": characters,
-        "stories": len(casts),
+        "stories": len(lineups),
     }
 
 

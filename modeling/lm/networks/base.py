@@ -1,4 +1,8 @@
-"""What the two networks have in common."""
+"""What the two networks have in common.
+
+Shapes are noted as in nanoGPT: B rows of a batch, T tokens in a row's window, and C channels.
+H is an LSTM's size, and M the number of tokens in a memory.
+"""
 
 import math
 from dataclasses import dataclass
@@ -9,9 +13,28 @@ from torch import Tensor, nn
 
 from modeling.lm.data.batches import Batch
 from modeling.lm.data.texts import Floats
-from modeling.lm.data.vocabulary import Vocabulary, WordVectors
+from modeling.lm.data.vocabulary import PretrainedVectors, Vocabulary
+from modeling.lm.networks.memory import Memory
 
-State = list[Tensor]
+
+class LstmState(NamedTuple):
+    hidden: Tensor  # (1, B, H)
+    cell: Tensor  # (1, B, H)
+
+    @classmethod
+    def zeros(cls, batch_size: int, size: int, device: torch.device) -> "LstmState":
+        return cls(*(torch.zeros(1, batch_size, size, device=device) for _ in cls._fields))
+
+
+class State(NamedTuple):
+    """What each row of a batch carries from one window to the next."""
+
+    layers: list[LstmState]
+    memory: Memory | None = None
+
+    @property
+    def tensors(self) -> list[Tensor]:
+        return [tensor for part in (*self.layers, self.memory or ()) for tensor in part]
 
 
 class Prediction(NamedTuple):
@@ -21,34 +44,34 @@ class Prediction(NamedTuple):
     runs over the remembered tokens, and a word's probability is the sum over its places.
     """
 
-    features: Tensor  # [lanes, window, width]
-    copy_logits: Tensor | None = None  # [lanes, window, memory]
-    copy_tokens: Tensor | None = None  # [lanes, memory]
+    features: Tensor  # (B, T, C)
+    copy_logits: Tensor | None = None  # (B, T, M)
+    copy_tokens: Tensor | None = None  # (B, M)
 
 
 @dataclass(frozen=True)
-class Noise:
-    """The randomness of one training run, apart from every other in the process."""
+class Dropout:
+    """Dropout from one run's own generator, so that a seed repeats beside other trainings."""
 
     generator: torch.Generator
     rate: float
 
-    def drop(self, values: Tensor, *, per_lane: bool = False) -> Tensor:
-        """Dropout on [lanes, window, width]; `per_lane` keeps one mask through the window."""
+    def __call__(self, x: Tensor, *, locked: bool = False) -> Tensor:
+        """Drop units of (B, T, C). A `locked` mask is the same at every token of a window."""
         if not self.rate:
-            return values
-        lanes, window, width = values.shape
-        shape = (lanes, 1 if per_lane else window, width)
+            return x
+        B, T, C = x.shape
+        shape = (B, 1 if locked else T, C)
         count = math.prod(shape)
         # A byte of a 64-bit draw decides each unit; `bernoulli_` would be ten times slower.
-        draws = values.new_empty(-(-count // 8), dtype=torch.long)
+        draws = x.new_empty(-(-count // 8), dtype=torch.long)
         draws.random_(-(2**63), None, generator=self.generator)
         dropped = min(round(self.rate * 256), 255)
         kept = draws.view(torch.uint8)[:count].view(shape).ge_(dropped)
-        return values * kept.to(values.dtype).mul_(256 / (256 - dropped))
+        return x * kept.to(x.dtype).mul_(256 / (256 - dropped))
 
 
-QUIET = Noise(torch.Generator(), 0.0)
+NO_DROPOUT = Dropout(torch.Generator(), 0.0)
 
 
 class Network(nn.Module):
@@ -60,15 +83,15 @@ class Network(nn.Module):
     def output_vectors(self) -> Tensor:
         raise NotImplementedError
 
-    def blank_state(self, lanes: int) -> State:
+    def initial_state(self, batch_size: int) -> State:
         raise NotImplementedError
 
-    def forward(self, batch: Batch, state: State, noise: Noise = QUIET) -> Prediction:
+    def forward(self, batch: Batch, state: State, dropout: Dropout = NO_DROPOUT) -> Prediction:
         raise NotImplementedError
 
     @torch.no_grad()
     def initialise(
-        self, vocabulary: Vocabulary, vectors: WordVectors, generator: torch.Generator
+        self, vocabulary: Vocabulary, vectors: PretrainedVectors, generator: torch.Generator
     ) -> None:
         """Draw the weights from `generator`, and start as a unigram model."""
         draw_weights(self, generator)
@@ -88,16 +111,18 @@ def draw_weights(network: nn.Module, generator: torch.Generator) -> None:
             weight.chunk(4)[1].fill_(1)  # an LSTM's forget gate starts open
 
 
-def recur(lstm: nn.LSTM, inputs: Tensor, batch: Batch, carried: Tensor) -> Tensor:
-    """Run one layer from `carried` [2, lanes, hidden], or from zero where a document begins."""
-    hidden, cell = (carried * (batch.positions[:, :1] > 0)).unsqueeze(1)
-    if inputs.is_cuda:
+def run_lstm(lstm: nn.LSTM, x: Tensor, batch: Batch, state: LstmState) -> Tensor:
+    """(B, T, C) to (B, T, H), going on from `state`, or from zero where a document begins."""
+    continues = batch.positions[:, :1] > 0  # (B, 1)
+    start = (state.hidden * continues, state.cell * continues)
+    if x.is_cuda:
         # Autocast would hand cuDNN float16, which needs loss scaling; TF32 does not.
         with torch.autocast("cuda", enabled=False):
-            outputs, last = lstm(inputs.float(), (hidden, cell))
+            outputs, (hidden, cell) = lstm(x.float(), start)
     else:
-        outputs, last = lstm(inputs, (hidden, cell))
-    carried.copy_(torch.cat(last).detach())
+        outputs, (hidden, cell) = lstm(x, start)
+    state.hidden.copy_(hidden.detach())
+    state.cell.copy_(cell.detach())
     return torch.as_tensor(outputs)
 
 

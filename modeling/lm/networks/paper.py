@@ -4,7 +4,16 @@ import torch
 from torch import Tensor, nn
 
 from modeling.lm.data.batches import Batch
-from modeling.lm.networks.base import QUIET, Network, Noise, Prediction, State, lookup, recur
+from modeling.lm.networks.base import (
+    NO_DROPOUT,
+    Dropout,
+    LstmState,
+    Network,
+    Prediction,
+    State,
+    lookup,
+    run_lstm,
+)
 from modeling.lm.recipes import Recipe
 
 
@@ -26,13 +35,14 @@ class PaperNetwork(Network):
     def output_vectors(self) -> Tensor:
         return self.output
 
-    def blank_state(self, lanes: int) -> State:
-        return [self.output.new_zeros(2, lanes, self.recipe.hidden) for _ in self.lstms]
+    def initial_state(self, batch_size: int) -> State:
+        size, device = self.recipe.hidden, self.output.device
+        return State([LstmState.zeros(batch_size, size, device) for _ in self.lstms])
 
-    def forward(self, batch: Batch, state: State, noise: Noise = QUIET) -> Prediction:
-        side = [self.feature(batch.sides).tanh()] if self.feature else []
-        values = noise.drop(torch.cat([lookup(self.embedding, batch.inputs), *side], dim=-1))
-        for lstm, carried in zip(self.lstms, state, strict=True):
+    def forward(self, batch: Batch, state: State, dropout: Dropout = NO_DROPOUT) -> Prediction:
+        side = [self.feature(batch.sides).tanh()] if self.feature else []  # (B, T, features)
+        x = dropout(torch.cat([lookup(self.embedding, batch.inputs), *side], dim=-1))
+        for lstm, lstm_state in zip(self.lstms, state.layers, strict=True):
             assert isinstance(lstm, nn.LSTM)
-            values = noise.drop(recur(lstm, values, batch, carried))
-        return Prediction(torch.cat([values, *map(noise.drop, side)], dim=-1))
+            x = dropout(run_lstm(lstm, x, batch, lstm_state))  # (B, T, H)
+        return Prediction(torch.cat([x, *map(dropout, side)], dim=-1))

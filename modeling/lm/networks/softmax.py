@@ -49,7 +49,7 @@ def exact_log_probs(
 
 
 def next_log_probs(network: Network, prediction: Prediction, position: int) -> Tensor:
-    """The whole distribution at one position of the first lane."""
+    """The whole distribution at one position of the first row."""
     logits = network.output_vectors @ prediction.features[0, position] + network.output_bias
     if prediction.copy_logits is None or prediction.copy_tokens is None:
         return logits.log_softmax(-1)

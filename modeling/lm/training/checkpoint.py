@@ -10,7 +10,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
-from modeling.lm.training.schedule import Progress
+from modeling.lm.training.schedule import TrainingProgress
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Checkpoint:
     tensors: Sequence[Tensor]
     generator: torch.Generator
 
-    def save(self, progress: Progress) -> None:
+    def save(self, progress: TrainingProgress) -> None:
         stored = {str(number): tensor.cpu() for number, tensor in enumerate(self.tensors)}
         notes = {"progress": json.dumps(asdict(progress)), "identity": self.identity}
         self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -30,7 +30,7 @@ class Checkpoint:
         save_file(stored | {"generator": self.generator.get_state()}, aside, notes)
         aside.replace(self.path)
 
-    def restore(self) -> Progress | None:
+    def restore(self) -> TrainingProgress | None:
         """None, and nothing changed, if the file is missing, damaged or another run's."""
         try:
             with safe_open(self.path, "pt") as file:
@@ -42,4 +42,4 @@ class Checkpoint:
                 self.generator.set_state(file.get_tensor("generator"))
         except (FileNotFoundError, SafetensorError):
             return None
-        return Progress(**json.loads(notes["progress"]))
+        return TrainingProgress(**json.loads(notes["progress"]))

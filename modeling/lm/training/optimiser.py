@@ -22,7 +22,7 @@ class Optimiser:
         self._counts = [weight.new_zeros(()) for weight in self._weights]
         for weight, gradient in zip(self._weights, self._gradients, strict=True):
             weight.grad = gradient  # dense, whatever is added to it
-        self.pace = self._weights[0].new_ones(())  # the share of the peak rate
+        self.lr_scale = self._weights[0].new_ones(())  # the share of the peak rate
 
     @property
     def state(self) -> list[Tensor]:
@@ -31,7 +31,7 @@ class Optimiser:
     @torch.no_grad()
     def update(self) -> None:
         """Clip, apply and clear the gradients. Only matrices decay."""
-        nn.utils.clip_grad_norm_(self._weights, self._clip, foreach=not self.pace.is_mps)
+        nn.utils.clip_grad_norm_(self._weights, self._clip, foreach=not self.lr_scale.is_mps)
         for matrices in (True, False):
             chosen = [i for i, weight in enumerate(self._weights) if (weight.dim() > 1) == matrices]
             weights, gradients, means, squares, counts = (
@@ -55,7 +55,7 @@ class Optimiser:
                 amsgrad=False,
                 beta1=0.9,
                 beta2=self._beta2,
-                lr=self.pace * self._rate,
+                lr=self.lr_scale * self._rate,
                 weight_decay=self._decay if matrices else 0.0,
                 eps=1e-8,
                 maximize=False,

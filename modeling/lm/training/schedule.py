@@ -2,18 +2,19 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import Any
 
 from modeling.lm.data.batches import Stream
 from modeling.lm.recipes import Recipe
 
-MIN_LANES = 4
+MIN_BATCH_SIZE = 4
 STEPS_PER_EPOCH = 300
 CPU_TOKENS_A_MINUTE = 1_000_000
 RISE_SHARE, RISE_STEPS, FALL_SHARE = 0.03, 30, 0.8
 
 
 @dataclass
-class Progress:
+class TrainingProgress:
     """Where a run stands; with the updater's tensors, all that resuming needs."""
 
     steps: int
@@ -24,21 +25,21 @@ class Progress:
     stale: int = 0
     best_step: int = 0
     best_perplexity: float = math.inf
-    curve: list[dict[str, float]] = field(default_factory=list)
+    curve: list[dict[str, Any]] = field(default_factory=list)
 
-    def __str__(self) -> str:
+    def describe(self, split: str) -> str:
         left = self.seconds / self.step * (self.steps - self.step)
-        dev = f", dev perplexity {self.best_perplexity:.1f}" if self.curve else ""
-        return f"step {self.step:,} of {self.steps:,}, about {left / 60:.1f} minutes left{dev}"
+        best = f", {split} perplexity {self.best_perplexity:.1f}" if self.curve else ""
+        return f"step {self.step:,} of {self.steps:,}, about {left / 60:.1f} minutes left{best}"
 
     @property
-    def annealed_pace(self) -> float:
+    def annealed_lr_scale(self) -> float:
         """The share of the peak learning rate: a short rise, a plateau and a fall to zero."""
         rise = (self.step + 1) / min(RISE_SHARE * self.steps, RISE_STEPS)
         return min(1.0, rise, (self.steps - self.step) / (FALL_SHARE * self.steps))
 
 
-def lanes_for(recipe: Recipe, stream: Stream, minutes: float | None) -> int:
+def batch_size_for(recipe: Recipe, stream: Stream, minutes: float | None) -> int:
     """Fewer rows for little text or a short run, which gain most from many small steps.
 
     A power of two, so that a model and its control nearly always get the same batch.
@@ -51,4 +52,4 @@ def lanes_for(recipe: Recipe, stream: Stream, minutes: float | None) -> int:
         if minutes and stream.device.type == "cpu":
             tokens = min(tokens, minutes * CPU_TOKENS_A_MINUTE)
         wanted = math.sqrt(tokens) / 50
-    return int(min(recipe.lanes, max(MIN_LANES, 2 ** round(math.log2(wanted)))))
+    return int(min(recipe.batch_size, max(MIN_BATCH_SIZE, 2 ** round(math.log2(wanted)))))

@@ -3,10 +3,8 @@
 import math
 import platform
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,78 +12,73 @@ import torch
 
 from modeling.lm.data.batches import Stream
 from modeling.lm.data.documents import Document, pretraining_documents, training_documents
-from modeling.lm.data.texts import Texts, first_words
-from modeling.lm.data.vocabulary import Vocabulary, WordVectors
+from modeling.lm.data.texts import Passage, Texts
+from modeling.lm.data.vocabulary import PretrainedVectors, Vocabulary
 from modeling.lm.devices import choose_device, reserved, threads_for
-from modeling.lm.model import LanguageModel, perplexity
+from modeling.lm.model import LanguageModel
 from modeling.lm.networks.base import centred
-from modeling.lm.recipes import SCORED_WORDS, Recipe, Task
+from modeling.lm.recipes import Recipe, Task
+from modeling.lm.scoring import perplexity
 from modeling.lm.training.checkpoint import Checkpoint
-from modeling.lm.training.schedule import Progress, lanes_for
+from modeling.lm.training.options import REPORT_SECONDS, DivergedError, TrainingOptions
+from modeling.lm.training.schedule import TrainingProgress, batch_size_for
 from modeling.lm.training.updates import Updater
-from warehouse.errors import RpgError
 
 CURVE_POINTS = 10
 CLOCK_STEPS = 10
-REPORT_SECONDS = 15
-
-
-class DivergedError(RpgError):
-    """The loss is no longer finite, or far worse than guessing."""
-
-
-def _silent(message: str) -> None:
-    """Unlike a lambda, this can be sent to another process."""
-
-
-@dataclass(frozen=True)
-class Run:
-    """How one training is carried out, apart from its recipe."""
-
-    seed: int = 0
-    device: str = "auto"
-    minutes: float | None = None
-    checkpoint: Path | None = None
-    checkpoint_seconds: float = 20
-    report: Callable[[str], None] = _silent
+MIN_DEV_TOKENS = 50
+TRAINING_TEXTS_CHECKED = 50
 
 
 class Trainer:
     def __init__(
-        self, task: Task, recipe: Recipe, texts: Texts, vectors: WordVectors, run: Run
+        self,
+        task: Task,
+        recipe: Recipe,
+        texts: Texts,
+        vectors: PretrainedVectors,
+        options: TrainingOptions,
     ) -> None:
-        self.recipe, self.run = recipe, run
-        self.model = model = _untrained(task, recipe, texts, vectors, run)
+        self.recipe, self.options = recipe, options
+        self.model = model = _untrained(task, recipe, texts, vectors, options)
         self._main = model.stream(
             training_documents(task, recipe, texts), texts.lexicon, recipe.window
         )
-        self.lanes = lanes_for(recipe, self._main, run.minutes)
-        self._main_steps = math.ceil(recipe.epochs * self._main.steps(self.lanes))
+        self.batch_size = batch_size_for(recipe, self._main, options.minutes)
+        self._main_steps = math.ceil(recipe.epochs * self._main.steps(self.batch_size))
         self._early, early_steps = self._pretraining(texts)
         self.planned_steps = self._main_steps + early_steps
-        self.progress = Progress(self.planned_steps)
-        dev = texts.split(task.text, "dev")
-        self._dev = model.scorer(dev, texts.sides(task.text), texts.lexicon)
-        unigram = model.vocabulary.unigram_log_probs()[model.vocabulary.ids(texts.lexicon)]
-        self.unigram_perplexity = perplexity(
-            [unigram[first_words(passage.codes, SCORED_WORDS[task.text])] for passage in dev]
-        )
-        self.updater = Updater(model, self.lanes, run.seed)
+        self.progress = TrainingProgress(self.planned_steps)
+        self.checked_split, checked = self._checked_passages(texts)
+        self._checked = model.scorer(checked, texts.sides(task.text), texts.lexicon)
+        unigram = model.vocabulary.unigram_log_probs()
+        scored = model.vocabulary.scored_ids(checked, task.text, texts.lexicon)
+        self.unigram_perplexity = perplexity([unigram[ids] for ids in scored])
+        self.updater = Updater(model, self.batch_size, options.seed)
         self._best = [weight.detach().clone() for weight in model.network.parameters()]
         self._epoch: tuple[Stream, int, torch.Tensor] | None = None
         self._checkpoint = None
-        if run.checkpoint:
+        if options.checkpoint:
             identity = repr(
-                (task, recipe, run.seed, model.device.type, self.lanes, self._main.tokens)
+                (task, recipe, options.seed, model.device.type, self.batch_size, self._main.tokens)
             )
             tensors = [*self.updater.tensors, *self._best]
-            self._checkpoint = Checkpoint(run.checkpoint, identity, tensors, self.updater.generator)
+            self._checkpoint = Checkpoint(
+                options.checkpoint, identity, tensors, self.updater.generator
+            )
             if restored := self._checkpoint.restore():
                 self.progress = restored
-                run.report(f"resuming at step {restored.step:,}")
+                options.report(f"resuming at step {restored.step:,}")
         self._origin = time.monotonic() - self.progress.seconds
         self._saved_at = self.progress.seconds
         self._timed_from: tuple[int, float] | None = None
+
+    def _checked_passages(self, texts: Texts) -> tuple[str, list[Passage]]:
+        """What judges the weights: dev, or training texts where dev has next to none."""
+        dev = texts.split(self.model.task.text, "dev")
+        if sum(len(passage.codes) for passage in dev) >= MIN_DEV_TOKENS:
+            return "dev", dev
+        return "train", texts.split(self.model.task.text, "train")[:TRAINING_TEXTS_CHECKED]
 
     @property
     def finished(self) -> bool:
@@ -102,25 +95,33 @@ class Trainer:
         early = self._early if progress.pretraining_steps is None else None
         stream = early or self._main
         epoch, row = divmod(
-            progress.step - (progress.pretraining_steps or 0), stream.steps(self.lanes)
+            progress.step - (progress.pretraining_steps or 0), stream.steps(self.batch_size)
         )
         if not self._epoch or self._epoch[:2] != (stream, epoch):
-            self._epoch = stream, epoch, stream.shuffled(self.lanes, [self.run.seed, epoch])
+            self._epoch = (
+                stream,
+                epoch,
+                stream.shuffled(self.batch_size, [self.options.seed, epoch]),
+            )
         if row == 0:
-            self.updater.forget()
+            self.updater.reset_state()
         if recipe.patience:
-            dropout, pace = recipe.dropout, 1.0
+            dropout_rate, lr_scale = recipe.dropout, 1.0
         else:  # dropout only slows down a first reading
-            rereading = not early and progress.step >= stream.steps(self.lanes)
-            dropout, pace = recipe.dropout if rereading else 0, progress.annealed_pace
-        self.updater.update(stream, self._epoch[2][row], dropout, pace)
+            rereading = not early and progress.step >= stream.steps(self.batch_size)
+            dropout_rate = recipe.dropout if rereading else 0
+            lr_scale = progress.annealed_lr_scale
+        self.updater.update(stream, self._epoch[2][row], dropout_rate, lr_scale)
         progress.step += 1
         progress.seconds = time.monotonic() - self._origin
-        if self.run.minutes:
-            self._fit_to_time(self.run.minutes * 60)
-        if self._evaluation_is_due(epoch_ended=row + 1 == stream.steps(self.lanes)):
+        if self.options.minutes:
+            self._fit_to_time(self.options.minutes * 60)
+        if self._evaluation_is_due(epoch_ended=row + 1 == stream.steps(self.batch_size)):
             self.evaluate()
-        if self._checkpoint and progress.seconds >= self._saved_at + self.run.checkpoint_seconds:
+        if (
+            self._checkpoint
+            and progress.seconds >= self._saved_at + self.options.checkpoint_seconds
+        ):
             self._checkpoint.save(progress)
             self._saved_at = progress.seconds
 
@@ -128,12 +129,12 @@ class Trainer:
         progress = self.progress
         loss, tokens = self.updater.totals.tolist()
         self.updater.totals.zero_()
-        dev = perplexity(self._dev.log_probs())
-        if not math.isfinite(loss) or not dev < 10 * len(self.model.vocabulary):
-            if self.run.checkpoint:
-                self.run.checkpoint.unlink(missing_ok=True)
+        found = perplexity(self._checked.log_probs()) or math.inf
+        if not math.isfinite(loss) or not found < 10 * len(self.model.vocabulary):
+            if self.options.checkpoint:
+                self.options.checkpoint.unlink(missing_ok=True)
             raise DivergedError(
-                f"Training diverged by step {progress.step} (dev perplexity {dev:.3g}). "
+                f"Training diverged by step {progress.step} (perplexity {found:.3g}). "
                 "Lower the learning rate, or try another seed."
             )
         progress.tokens += round(tokens)
@@ -144,12 +145,12 @@ class Trainer:
                 "tokens": progress.tokens,
                 "seconds": round(progress.seconds, 2),
                 "train_loss": loss / max(tokens, 1),
-                "dev_perplexity": dev,
+                "dev_perplexity": found if self.checked_split == "dev" else None,
             }
         )
         progress.stale += 1
-        if dev < progress.best_perplexity:
-            progress.stale, progress.best_step, progress.best_perplexity = 0, progress.step, dev
+        if found < progress.best_perplexity:
+            progress.stale, progress.best_step, progress.best_perplexity = 0, progress.step, found
             _copy(list(self.model.network.parameters()), into=self._best)
 
     def result(self) -> LanguageModel:
@@ -158,19 +159,22 @@ class Trainer:
         _copy(self._best, into=list(self.model.network.parameters()))
         device = self.model.device
         self.model.training = {
-            "seed": self.run.seed,
+            "seed": self.options.seed,
             "device": torch.cuda.get_device_name(device) if device.type == "cuda" else device.type,
             "parameters": sum(weight.numel() for weight in self._best),
-            "lanes": self.lanes,
+            "batch_size": self.batch_size,
             "planned_steps": self.planned_steps,
             "steps": progress.step,
             "pretraining_steps": progress.pretraining_steps or 0,
             "kept_step": progress.best_step,
-            "cut_short": progress.steps < self.planned_steps,
+            "cut_short": progress.steps <= progress.step < self.planned_steps,
             "tokens": progress.tokens,
             "seconds": round(progress.seconds, 1),
-            "dev_perplexity": progress.best_perplexity,
-            "unigram_dev_perplexity": self.unigram_perplexity,
+            "checked_split": self.checked_split,
+            "dev_perplexity": None,
+            "unigram_dev_perplexity": None,
+            f"{self.checked_split}_perplexity": progress.best_perplexity,
+            f"unigram_{self.checked_split}_perplexity": self.unigram_perplexity,
             "libraries": {
                 "python": platform.python_version(),
                 **{name: version(name) for name in ("torch", "numpy", "pyarrow", "safetensors")},
@@ -185,9 +189,11 @@ class Trainer:
         if not recipe.pretraining_epochs or room <= 0:
             return None, 0
         documents = pretraining_documents(self.model.task, texts)
-        documents = _sample(documents, room * self.lanes * recipe.window, self.run.seed)
+        documents = _sample(documents, room * self.batch_size * recipe.window, self.options.seed)
         stream = self.model.stream(documents, texts.lexicon, recipe.window)
-        return stream, min(room, math.ceil(recipe.pretraining_epochs * stream.steps(self.lanes)))
+        return stream, min(
+            room, math.ceil(recipe.pretraining_epochs * stream.steps(self.batch_size))
+        )
 
     def _fit_to_time(self, seconds: float) -> None:
         """Shorten the plan to what the time allows, so that a cut run still anneals."""
@@ -212,38 +218,38 @@ class Trainer:
             return epoch_ended or progress.step >= progress.steps
         last = progress.curve[-1]["step"] if progress.curve else 0
         # Often enough to draw a curve, and never so often that scoring slows training.
-        cheap = 10 * self._dev.stream.tokens / (self.lanes * self.recipe.window)
+        cheap = 10 * self._checked.stream.tokens / (self.batch_size * self.recipe.window)
         return progress.step - last >= max(progress.steps / CURVE_POINTS, cheap)
 
 
 def train(
-    task: Task, recipe: Recipe, texts: Texts, vectors: WordVectors, run: Run
+    task: Task, recipe: Recipe, texts: Texts, vectors: PretrainedVectors, options: TrainingOptions
 ) -> LanguageModel:
-    """Train one model, resuming from `run.checkpoint` if it is there."""
-    with reserved(run.device) as device, threads_for(recipe.hidden + recipe.features):
-        trainer = Trainer(task, recipe, texts, vectors, replace(run, device=device))
+    """Train one model, resuming from `options.checkpoint` if it is there."""
+    with reserved(options.device) as device, threads_for(recipe.hidden + recipe.features):
+        trainer = Trainer(task, recipe, texts, vectors, replace(options, device=device))
         reported = time.monotonic()
         while not trainer.finished:
             trainer.advance()
             if time.monotonic() >= reported + REPORT_SECONDS:
                 reported = time.monotonic()
-                run.report(str(trainer.progress))
+                options.report(trainer.progress.describe(trainer.checked_split))
         return trainer.result()
 
 
 def _untrained(
-    task: Task, recipe: Recipe, texts: Texts, vectors: WordVectors, run: Run
+    task: Task, recipe: Recipe, texts: Texts, vectors: PretrainedVectors, options: TrainingOptions
 ) -> LanguageModel:
-    device = choose_device(run.device)
+    device = choose_device(options.device)
     side_vectors = None
-    if task.conditioned and (recipe.features or recipe.gist):
+    if task.conditioned and (recipe.features or recipe.side_mean):
         side_vectors = vectors.content_words()
-        if recipe.gist and side_vectors.words:
+        if recipe.side_mean and side_vectors.words:
             side_vectors.matrix[:] = centred(side_vectors.matrix).numpy()
         # Rounded as the model's folder will keep them.
         side_vectors.matrix[:] = side_vectors.matrix.astype(np.float16)
     model = LanguageModel(task, recipe, Vocabulary.of(texts, task.text), side_vectors)
-    model.network.initialise(model.vocabulary, vectors, torch.Generator().manual_seed(run.seed))
+    model.network.initialise(model.vocabulary, vectors, torch.Generator().manual_seed(options.seed))
     model.network.to(device)
     return model
 
@@ -259,3 +265,6 @@ def _sample(documents: list[Document], tokens: int, seed: int) -> list[Document]
 def _copy(tensors: list[Any], *, into: list[Any]) -> None:
     for source, target in zip(tensors, into, strict=True):
         target.copy_(source)
+
+
+Run = TrainingOptions

@@ -13,10 +13,11 @@ from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import Trial, TrialState
 
 from modeling.lm.data.texts import Texts
-from modeling.lm.data.vocabulary import WordVectors
-from modeling.lm.recipes import Recipe, Task
-from modeling.lm.training.trainer import DivergedError, Run, train
-from warehouse.errors import RpgError
+from modeling.lm.data.vocabulary import PretrainedVectors
+from modeling.lm.recipes import TEXT_NAMES, Recipe, Task
+from modeling.lm.training.options import DivergedError, TrainingOptions
+from modeling.lm.training.trainer import MIN_DEV_TOKENS, train
+from warehouse.errors import InputError, RpgError
 
 _CHOICES = {
     "g": [25, 50, 100, 200, 400],
@@ -35,7 +36,7 @@ class Search:
     base: Recipe
     release: Path
     vectors: Path
-    run: Run
+    options: TrainingOptions
 
     @property
     def space(self) -> dict[str, BaseDistribution]:
@@ -48,8 +49,13 @@ class Search:
 
     def dev_perplexity(self, choices: dict[str, Any]) -> float:
         """Train one trial. Whatever its g, it is scored on the same dev tokens."""
-        texts, vectors = Texts(self.release), WordVectors.read(self.vectors)
-        model = train(self.task, replace(self.base, **choices), texts, vectors, self.run)
+        texts, vectors = Texts(self.release), PretrainedVectors.read(self.vectors)
+        if sum(len(p.codes) for p in texts.split(self.task.text, "dev")) < MIN_DEV_TOKENS:
+            raise InputError(
+                f"Tuning compares trials on the dev stories, which have under {MIN_DEV_TOKENS} "
+                f"tokens of {TEXT_NAMES[self.task.text]}. Add stories, or tune another model."
+            )
+        model = train(self.task, replace(self.base, **choices), texts, vectors, self.options)
         return float(model.training["dev_perplexity"])
 
 
@@ -78,7 +84,7 @@ def tune(
     study = _open_study(search, journal)
     ended = len(study.get_trials(states=[TrialState.COMPLETE, TrialState.PRUNED]))
     running: dict[Future[float], tuple[Trial, float]] = {}
-    duration = (search.run.minutes or 0) * 60
+    duration = (search.options.minutes or 0) * 60
 
     def has_room() -> bool:
         in_time = time.monotonic() + duration <= deadline or not (ended or running)
@@ -110,7 +116,7 @@ def _open_study(search: Search, journal: Path) -> optuna.Study:
     storage = JournalStorage(JournalFileBackend(str(journal)))
     study = optuna.create_study(storage=storage, study_name="recipe", load_if_exists=True)
     # Seeded by its progress too, or a resumed search would draw its first trials again.
-    seed = (search.run.seed + len(study.trials)) % 2**32
+    seed = (search.options.seed + len(study.trials)) % 2**32
     study.sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=5, constant_liar=True)
     if not study.trials:
         study.enqueue_trial({name: getattr(search.base, name) for name in search.space})

@@ -6,17 +6,23 @@ from torch import Tensor
 from modeling.lm.data.batches import Stream
 from modeling.lm.devices import mixed_precision
 from modeling.lm.model import LanguageModel
-from modeling.lm.networks.base import Noise
+from modeling.lm.networks.base import Dropout
 from modeling.lm.networks.softmax import SampledSoftmax, exact_log_probs
 from modeling.lm.training.optimiser import Optimiser
 
 _WARM_UP_RUNS = 2
 
 
+def register_generator(graph: torch.cuda.CUDAGraph, generator: torch.Generator) -> None:
+    """Let each replay draw new numbers. From PyTorch 2.14 a capture sees to that itself."""
+    if torch.__version__ < "2.14":  # a TorchVersion, which compares as versions do
+        graph.register_generator_state(generator)
+
+
 class Updater:
     """Owns every tensor that training changes. Nothing here waits for the device."""
 
-    def __init__(self, model: LanguageModel, lanes: int, seed: int) -> None:
+    def __init__(self, model: LanguageModel, batch_size: int, seed: int) -> None:
         self._network, recipe, device = model.network, model.recipe, model.device
         self._optimiser = Optimiser(
             model.network,
@@ -30,38 +36,38 @@ class Updater:
             self._sampler = SampledSoftmax(model.vocabulary, recipe.samples, device)
         self.generator = torch.Generator(device).manual_seed(seed)
         with mixed_precision(device):
-            self._state = model.network.blank_state(lanes)
-        self._blank = [part.clone() for part in self._state]
-        self._windows = torch.zeros(lanes, dtype=torch.long, device=device)
+            self._state = model.network.initial_state(batch_size)
+        self._blank = [part.clone() for part in self._state.tensors]
+        self._windows = torch.zeros(batch_size, dtype=torch.long, device=device)
         self.totals = torch.zeros(2, device=device)  # loss and tokens, summed until cleared
-        self._graphs: dict[tuple[Stream, float], torch.cuda.CUDAGraph] = {}
+        self._graphs: dict[tuple[Stream, Dropout], torch.cuda.CUDAGraph] = {}
 
     @property
     def tensors(self) -> list[Tensor]:
         weights = [weight.detach() for weight in self._network.parameters()]
-        return [*weights, *self._optimiser.state, *self._state, self.totals]
+        return [*weights, *self._optimiser.state, *self._state.tensors, self.totals]
 
-    def forget(self) -> None:
-        """Blank the lanes, which an epoch may start in the middle of a document."""
-        for part, blank in zip(self._state, self._blank, strict=True):
+    def reset_state(self) -> None:
+        """Blank the rows, which an epoch may start in the middle of a document."""
+        for part, blank in zip(self._state.tensors, self._blank, strict=True):
             part.copy_(blank)
 
-    def update(self, stream: Stream, windows: Tensor, dropout: float, pace: float) -> None:
+    def update(self, stream: Stream, windows: Tensor, dropout_rate: float, lr_scale: float) -> None:
         self._windows.copy_(windows)
-        self._optimiser.pace.fill_(pace)
-        noise = Noise(self.generator, dropout)
+        self._optimiser.lr_scale.fill_(lr_scale)
+        dropout = Dropout(self.generator, dropout_rate)
         if not windows.is_cuda:
-            self._run(stream, noise)
+            self._run(stream, dropout)
             return
         with torch.cuda.device(windows.device):
             if (stream, dropout) not in self._graphs:
-                self._graphs[stream, dropout] = self._capture(stream, noise)
+                self._graphs[stream, dropout] = self._capture(stream, dropout)
             self._graphs[stream, dropout].replay()
 
-    def _run(self, stream: Stream, noise: Noise) -> None:
+    def _run(self, stream: Stream, dropout: Dropout) -> None:
         batch = stream.batch(self._windows)
         with mixed_precision(stream.device):
-            prediction = self._network(batch, self._state, noise)
+            prediction = self._network(batch, self._state, dropout)
             if self._sampler:
                 log_probs = self._sampler.log_probs(
                     self._network, prediction, batch.targets, self.generator
@@ -73,7 +79,7 @@ class Updater:
         self._optimiser.update()
         self.totals += torch.stack([loss.detach(), batch.real.sum()])
 
-    def _capture(self, stream: Stream, noise: Noise) -> torch.cuda.CUDAGraph:
+    def _capture(self, stream: Stream, dropout: Dropout) -> torch.cuda.CUDAGraph:
         """cuDNN and cuBLAS must have run before a capture; those runs are then undone."""
         saved = [tensor.clone() for tensor in self.tensors]
         current = torch.cuda.current_stream()
@@ -81,12 +87,12 @@ class Updater:
         aside.wait_stream(current)
         with torch.cuda.stream(aside):
             for _ in range(_WARM_UP_RUNS):
-                self._run(stream, noise)
+                self._run(stream, dropout)
         current.wait_stream(aside)
         graph = torch.cuda.CUDAGraph()
-        graph.register_generator_state(self.generator)
+        register_generator(graph, self.generator)
         with torch.cuda.graph(graph, stream=aside):
-            self._run(stream, noise)
+            self._run(stream, dropout)
         for tensor, before in zip(self.tensors, saved, strict=True):
             tensor.copy_(before)
         return graph

@@ -8,9 +8,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from modeling.lm.data.texts import Texts
-from modeling.lm.data.vocabulary import WordVectors
+from modeling.lm.data.vocabulary import PretrainedVectors
 from modeling.lm.recipes import MODELS, best_recipe, paper_recipe
-from modeling.lm.training.trainer import Run, train
+from modeling.lm.training.options import TrainingOptions
+from modeling.lm.training.trainer import train
 
 TRADES = {
     "hunter": ["bow", "deer", "forest"],
@@ -22,16 +23,18 @@ VERBS = ["took", "watched", "left", "found"]
 STOP = ["the", "a", "is", "near"]
 
 
-def write_release(folder, stories=44, seed=0):
+def write_release(folder, stories=44, seed=0, has_sheet=lambda story, place: True):
     rng = random.Random(seed)
-    tables = {"actions": [], "descriptions": [], "pretraining": []}
+    tables = {"actions": [], "descriptions": [], "pretraining": [], "characters": []}
     for story in range(stories):
         split = "test" if story < 6 else "dev" if story < 10 else "train"
         for place, trade in enumerate(rng.sample(sorted(TRADES), 3)):
             things = TRADES[trade]
             keys = {"story_id": f"s:{story}", "character_id": f"c:{story}-{place}", "split": split}
             sheet = [["ENT", "is", "a", trade], ["ENT", "likes", "the", rng.choice(things)]]
-            posts = [("char", "descriptions", place, sheet)]
+            posts = [("char", "descriptions", place, sheet)] * has_sheet(story, place)
+            sheet_id = f"p:{story}-char{place}" if posts else None
+            tables["characters"].append(keys | {"post_id": sheet_id})
             for turn in range(2):
                 word = f"{split}word{story}{place}{turn}" if rng.random() < 0.1 else "NAME"
                 action = [["ENT", rng.choice(VERBS), "the", rng.choice(things), "near", word]]
@@ -64,5 +67,5 @@ def tiny(recipe, model="action-lms", **changes):
 
 
 def trained(release, model, recipe, **run):
-    run = Run(**{"device": "cpu"} | run)
-    return train(MODELS[model], recipe, Texts(release), WordVectors.read(release), run)
+    run = TrainingOptions(**{"device": "cpu"} | run)
+    return train(MODELS[model], recipe, Texts(release), PretrainedVectors.read(release), run)

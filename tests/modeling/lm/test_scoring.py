@@ -41,7 +41,7 @@ def test_a_limit_counts_words_and_ends_only_whole_sentences(limit, kept):
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_every_word_and_eos_is_scored_alike_at_any_batch_size(model, texts, recipe):
     passages = texts.split("action", "test")
-    one, many = (scores(model("action-lms", recipe), texts, passages, lanes=n) for n in (1, 5))
+    one, many = (scores(model("action-lms", recipe), texts, passages, batch_size=n) for n in (1, 5))
     assert [len(values) for values in one] == [len(p.codes) for p in passages]
     assert np.concatenate(one).max() < 0
     np.testing.assert_allclose(np.concatenate(one), np.concatenate(many), atol=1e-4)

@@ -3,16 +3,21 @@ import multiprocessing
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 import torch
+from torch.torch_version import TorchVersion
 
 from modeling.lm import load
 from modeling.lm.data.texts import Texts
-from modeling.lm.data.vocabulary import WordVectors
-from modeling.lm.devices import choose_device, first_free
+from modeling.lm.data.vocabulary import PretrainedVectors
+from modeling.lm.devices import choose_device, first_free, reserved, threads_for
 from modeling.lm.recipes import MODELS
-from modeling.lm.training.trainer import DivergedError, Run, Trainer
+from modeling.lm.training.options import DivergedError, TrainingOptions
+from modeling.lm.training.trainer import Trainer
+from modeling.lm.training.updates import register_generator
 from tests.modeling.lm.corpus import tiny, trained, write_release
 from warehouse.errors import InputError, RpgError
 
@@ -57,10 +62,13 @@ def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(release, model, 
 
 def test_a_run_resumes_after_an_evaluation_in_a_later_epoch(release, model, tmp_path):
     recipe, checkpoint = tiny("paper"), tmp_path / "run.safetensors"
-    run = Run(device="cpu", checkpoint=checkpoint, checkpoint_seconds=0)
-    broken = Trainer(MODELS["action-lms"], recipe, Texts(release), WordVectors.read(release), run)
-    while not broken.progress.curve or broken.progress.step < broken.progress.best_step + 3:
-        broken.advance()
+    run = TrainingOptions(device="cpu", checkpoint=checkpoint, checkpoint_seconds=0)
+    broken = Trainer(
+        MODELS["action-lms"], recipe, Texts(release), PretrainedVectors.read(release), run
+    )
+    with threads_for(recipe.hidden):  # as `train` does: threads change the order of sums
+        while not broken.progress.curve or broken.progress.step < broken.progress.best_step + 3:
+            broken.advance()
     said = []
     resumed = trained(release, "action-lms", recipe, checkpoint=checkpoint, report=said.append)
     assert said[0] == f"resuming at step {broken.progress.step}"
@@ -108,6 +116,17 @@ def test_a_saved_model_scores_the_same(model, texts, tmp_path, recipe):
     assert [values.tolist() for values in before] == [values.tolist() for values in after]
 
 
+@pytest.mark.parametrize("recipe", ["best", "paper"])
+def test_a_model_of_format_1_gives_the_scores_that_it_gave(texts, recipe):
+    """Commit 09c6c82 trained these on the tiny release, and recorded the scores."""
+    folder = Path(__file__).with_name("format_1")
+    then, model = json.loads((folder / "scores.json").read_bytes())[recipe], load(folder / recipe)
+    scorer = model.scorer(texts.split("action", "test")[:12], texts.sides("action"), texts.lexicon)
+    now = [values.sum() for values in scorer.log_probs()]
+    assert now == pytest.approx(then["log_probs"], abs=1e-3)
+    assert model.generate("ENT took", "ENT is a sailor") == then["generated"]
+
+
 def test_a_damaged_missing_or_newer_model_names_the_cause(model, tmp_path):
     with pytest.raises(InputError, match="holds no model"):
         load(tmp_path)
@@ -124,6 +143,27 @@ def test_a_damaged_missing_or_newer_model_names_the_cause(model, tmp_path):
 def test_a_wrong_device_names_the_cause(name, cause):
     with pytest.raises(InputError, match=cause):
         choose_device(name)
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="Needs a machine on which CUDA fails.")
+def test_a_gpu_that_is_counted_but_runs_nothing_is_passed_over(monkeypatch, caplog):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    with reserved("auto") as name:
+        assert name == "cpu"
+    assert "Not using cuda:0" in caplog.text
+    with pytest.raises(InputError, match="fails on it"):
+        choose_device("cuda")
+
+
+@pytest.mark.parametrize(
+    ("version", "calls"), [("2.9.1", 1), ("2.13.0+cu130", 1), ("2.14.0+cu130", 0), ("3.0.0", 0)]
+)
+def test_a_generator_is_registered_only_where_pytorch_needs_it(monkeypatch, version, calls):
+    monkeypatch.setattr(torch, "__version__", TorchVersion(version))
+    graph = Mock()
+    register_generator(graph, torch.Generator())
+    assert graph.register_generator_state.call_count == calls
 
 
 def test_two_holders_never_share_a_device(tmp_path, monkeypatch):

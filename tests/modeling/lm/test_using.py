@@ -1,4 +1,4 @@
-"""Generation, matching, evaluation, surprisal and tuning."""
+"""Generation, matching, surprisal and tuning."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -7,24 +7,17 @@ import numpy as np
 import polars as pl
 import pytest
 
-from modeling.lm.data.texts import Lexicon, Passage, Texts
-from modeling.lm.data.vocabulary import WordVectors
-from modeling.lm.evaluation.perplexity import Comparison, Evaluation, side_gain
+from modeling.lm.data.texts import Lexicon, Passage
 from modeling.lm.generation import split_words
-from modeling.lm.matching.casts import Cast, casts_of
-from modeling.lm.matching.matcher import Matcher, train_matcher
+from modeling.lm.matching.lineups import Lineup, lineups_of
+from modeling.lm.matching.matcher import Matcher
 from modeling.lm.matching.pairing import Matching, hits
 from modeling.lm.recipes import MODELS
 from modeling.lm.surprisal import write_surprisal
-from modeling.lm.training.trainer import Run
+from modeling.lm.training.options import TrainingOptions
 from modeling.lm.training.tuning import Search, tune
 from tests.modeling.lm.corpus import TRADES, tiny
 from warehouse.errors import InputError
-
-
-@pytest.fixture(scope="module")
-def matcher(release):
-    return train_matcher(Texts(release), WordVectors.read(release), 6, Run(device="cpu"))
 
 
 @pytest.mark.parametrize("recipe", ["best", "paper"])
@@ -60,11 +53,11 @@ def test_generation_keeps_unknown_words_and_refuses_what_it_cannot_do(model):
 
 
 def test_a_pair_scores_the_same_whatever_else_is_in_the_cast(matcher, texts, tmp_path):
-    cast = casts_of(texts, "test")[0]
+    lineup = lineups_of(texts, "test")[0]
     matcher.save(tmp_path)
-    (whole,) = matcher.scores([cast], texts.lexicon)
+    (whole,) = matcher.scores([lineup], texts.lexicon)
     (alone,) = Matcher.load(tmp_path).scores(
-        [Cast(cast.actions[1:2], cast.sheets[2:])], texts.lexicon
+        [Lineup(lineup.actions[1:2], lineup.sheets[2:])], texts.lexicon
     )
     assert alone[0, 0] == pytest.approx(whole[1, 2], abs=1e-3)
 
@@ -90,37 +83,6 @@ def test_a_tie_is_worth_only_chance():
     assert hits(np.zeros((4, 4))) == 1
 
 
-def test_the_table_is_the_mean_of_the_stored_log_probabilities(model, matcher, texts, tmp_path):
-    models = {name: model(name) for name in MODELS}
-    pairs = {t: Comparison([models[f"{t}-lms"]], [models[f"{t}-lm"]]) for t in ("action", "char")}
-    evaluation = Evaluation(texts)
-    figures = evaluation.figures(models, pairs, matcher)
-    evaluation.write_log_probs(models, tmp_path / "tokens.parquet")
-    tokens = pl.read_parquet(tmp_path / "tokens.parquet")
-    assert {"<eos>", "<unk>"} < set(tokens["token"])
-    assert "<bos>" not in tokens["token"]
-    for name, split, mean in tokens.group_by("model", "split").agg(pl.mean("log_prob")).rows():
-        assert figures["perplexity"][name][split] == pytest.approx(np.exp(-mean), rel=1e-4)
-    test = {name: row["test"] for name, row in figures["perplexity"].items()}
-    gain = figures["side_gain"]["action"]
-    assert gain["gain"] == pytest.approx(1 - test["action-lms"] / test["action-lm"])
-    assert gain["low"] < gain["gain"] < gain["high"]
-    assert figures["matching"]["chance"] == pytest.approx(1 / 3)
-    assert figures["matching"]["accuracy"] > 0.8
-    baselines = figures["baselines"]["action"]
-    assert baselines["kneser_ney"]["test"] < baselines["unigram"]["test"]
-
-
-def test_a_loss_is_reported_and_seeds_that_disagree_widen_the_interval():
-    tokens = np.full(20, 100)
-    control = -4.0 * tokens[None]
-    steady = side_gain(control - 10, control, tokens)
-    assert steady["gain"] == pytest.approx(1 - np.exp(0.1)) == steady["low"]
-    unsteady = side_gain(np.vstack([control - 30, control + 10]), control, tokens)
-    assert unsteady["gain"] == pytest.approx(steady["gain"])
-    assert unsteady["low"] < steady["low"] < 0 < unsteady["high"]
-
-
 def test_surprisal_is_higher_where_a_word_is_new(model, texts, tmp_path):
     write_surprisal(model("action-lms"), texts, tmp_path, print)
     posts, sentences = (pl.read_parquet(tmp_path / f"{n}.parquet") for n in ("posts", "sentences"))
@@ -138,7 +100,7 @@ def test_surprisal_is_higher_where_a_word_is_new(model, texts, tmp_path):
 
 def test_tuning_starts_from_the_recipe_resumes_and_keeps_to_its_time(release, tmp_path):
     base = replace(tiny("paper", "char-lm"), epochs=0.2)
-    search = Search(MODELS["char-lm"], base, release, release, Run(device="cpu"))
+    search = Search(MODELS["char-lm"], base, release, release, TrainingOptions(device="cpu"))
     with ThreadPoolExecutor(2) as pool:
         late = tune(search, tmp_path / "journal", pool, trials=9, minutes=1e-9)
         found = tune(search, tmp_path / "journal", pool, trials=3, minutes=9, at_once=2)
