@@ -18,7 +18,6 @@ SLOT_END = "<!-- can READ_POST check -->"
 SLOTS_START = "<!-- Posts list -->"
 
 MAX_PAGE_BYTES = 16 * 2**20
-MAX_NESTING = 200
 MAX_SLOTS = 2_000_000
 
 _TOPIC = re.compile(r"(/topics/(\d{1,15})(?:-[^/?#]*)?)(?:/(ic|ooc|char))?(?:\?page=(\d{1,9}))?")

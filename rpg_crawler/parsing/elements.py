@@ -6,16 +6,10 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from rpg_crawler.faults import BadPage
-from rpg_crawler.layout import MAX_NESTING, MAX_SLOTS
+from rpg_crawler.layout import MAX_SLOTS
+from warehouse.markup.html import TooDeepError, parse_html
 
-TOO_DEEP = f"elements are nested more than {MAX_NESTING} deep"
 MEMBER_LINK = 'a[href^="/users/"]'
-
-# Parsing takes time in the square of the depth. With fewer tags than this it is quick anyhow.
-_HARMLESS_TAGS = 10_000
-_NESTING_TAG = re.compile(
-    r"<(/?)(?!(?:br|hr|img|input|link|meta|wbr|p|li|td|th|tr|option)\b)[a-z]", re.IGNORECASE
-)
 
 
 class Member(NamedTuple):
@@ -29,14 +23,10 @@ def require_whole(html: str) -> None:
 
 
 def tree_of(html: str) -> LexborHTMLParser:
-    if html.count("<") > _HARMLESS_TAGS:
-        depth = 0
-        for tag in _NESTING_TAG.finditer(html):
-            depth = max(0, depth - 1) if tag[1] else depth + 1
-            # The page's own frame counts here, and not in the exact check of a post's body.
-            if depth > 2 * MAX_NESTING:
-                raise BadPage(TOO_DEEP)
-    return LexborHTMLParser(html)
+    try:
+        return parse_html(html)
+    except TooDeepError as error:
+        raise BadPage(str(error)) from None
 
 
 def required(parent: LexborHTMLParser | LexborNode, selector: str) -> LexborNode:

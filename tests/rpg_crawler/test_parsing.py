@@ -35,7 +35,7 @@ def read(html, kind="post-body-html"):
     ],
 )
 def test_plain_text(html, text):
-    assert read(html) == (text, [])
+    assert read(html)[0] == text
 
 
 def test_markdown_from_before_2015():

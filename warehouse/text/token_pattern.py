@@ -3,14 +3,10 @@
 A chunk is the text between two spaces, so `^` means "after a space or a line break".
 """
 
+from warehouse.markup.tags import MARKUP
 from warehouse.text import english
 from warehouse.text.vocabulary import EMOJI, EMOTICON, LINE_BREAKS
 
-MARKUP = (
-    r"\[/?(?i:b|i|u|s|hr|br|h[1-6]|sub|sup|center|centre|right|left|justify|indent|list|table|row"
-    r"|cell|code|pre|img|url|color|colour|size|font|hider|spoiler|quote|youtube|email|phone)"
-    r"(?:=[^\[\]\n]*)?\]"
-)
 SPACE = rf"[\s\u200b\ufeff--[{LINE_BREAKS}\t]]"
 
 # Unicode's exact classes make the pattern six times slower. So `RESPELLINGS` turns stray symbols

@@ -8,8 +8,8 @@ from typing import Literal
 import polars as pl
 
 from warehouse.errors import InputError
+from warehouse.markup.tags import MARKUP
 from warehouse.text.sentences import split_sentences
-from warehouse.text.token_pattern import MARKUP
 
 MAX_PLACES = 12  # where a detail without a place of its own is tried
 

@@ -4,8 +4,8 @@ import re
 import unicodedata
 
 from pipeline.corpus.person import Person, without_titles
+from warehouse.markup.tags import MARKUP
 from warehouse.text import english
-from warehouse.text.token_pattern import MARKUP
 
 MAX_NAME_WORDS = 7
 MAX_VALUE = 300

@@ -1,0 +1,1 @@
+"""What the crawler, the importers and the tokenizer all know about markup."""
