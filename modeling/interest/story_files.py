@@ -7,10 +7,8 @@ from typing import Any
 import polars as pl
 
 from warehouse.errors import InputError
-from warehouse.tabular import column_name, inner_name, read_table, read_text
+from warehouse.tabular import column_name, is_table, read_table, read_text
 
-TABLE_SUFFIXES = (".parquet", ".pq", ".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".json")
-SPREADSHEET_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 ID_COLUMNS = ("id", "story_id", "post_id", "title")
 
 
@@ -34,8 +32,6 @@ class StoryFile:
 
 def read_story(path: Path, encoding: str | None = None) -> str:
     """The whole of a text file, or of standard input for `-`."""
-    if Path(inner_name(path)).suffix.lower() in SPREADSHEET_SUFFIXES:
-        raise InputError(f"{path} is a spreadsheet. Save it as CSV, with a column `text`.")
     text = read_text(Path("/dev/stdin") if str(path) == "-" else path, encoding)
     if "\0" in text:
         raise InputError(f"{path} is not plain text. Save it as .txt, .csv, .jsonl or .parquet.")
@@ -44,7 +40,7 @@ def read_story(path: Path, encoding: str | None = None) -> str:
 
 def read_stories(path: Path, encoding: str | None = None, group_by: str | None = None) -> StoryFile:
     """A story a row from a table, or a post a row with `group_by`; any other file is one story."""
-    if Path(inner_name(path)).suffix.lower() not in TABLE_SUFFIXES:
+    if not is_table(path):
         text = read_story(path, encoding)
         if group_by:
             raise InputError(f"--group-by needs a table, and {path} is read as one story.")

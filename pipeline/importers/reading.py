@@ -8,7 +8,7 @@ import polars as pl
 
 from pipeline.importers import cells, ddd
 from warehouse.errors import InputError
-from warehouse.tabular import read_rows
+from warehouse.tabular import Reading, read_batches
 
 
 @dataclass(frozen=True)
@@ -44,5 +44,8 @@ def read_posts(files: Sequence[Path], options: ImportOptions) -> pl.DataFrame:
 def _read_file(path: Path, options: ImportOptions) -> pl.DataFrame:
     if ddd.is_ddd(path):
         return cells.clean(path, ddd.read_ddd(path, options.encoding), {}, None)
-    rows = read_rows(path, [*cells.COLUMNS, *options.columns.values()], options.encoding)
-    return cells.clean(path, rows, options.columns, options.date_order)
+    reading = Reading([*cells.COLUMNS, *options.columns.values()], options.encoding)
+    return pl.concat(
+        cells.clean(path, rows, options.columns, options.date_order)
+        for rows in read_batches(path, reading)
+    )

@@ -15,10 +15,9 @@ from pipeline.corpus.normalize import normal_form
 from warehouse.artifacts import Store
 from warehouse.errors import InputError
 from warehouse.home import Home
-from warehouse.tabular import inner_name, read_table, read_text
+from warehouse.tabular import is_table, read_table, read_text
 
 MAX_TEXTS = 1_000
-_TABLES = {".parquet", ".pq", ".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".json"}
 _LABEL_WORDS = 6
 
 
@@ -29,11 +28,7 @@ class Entry:
 
 
 def read_entries(path: Path, kind: Text) -> list[Entry]:
-    texts = (
-        _table_texts(path)
-        if Path(inner_name(path)).suffix.lower() in _TABLES
-        else _plain(path, kind)
-    )
+    texts = _table_texts(path) if is_table(path) else _plain(path, kind)
     if len(texts) > MAX_TEXTS:
         raise InputError(f"{path} holds {len(texts):,} texts; the limit is {MAX_TEXTS:,}.")
     entries = [entry for name, text in texts if (entry := _entry(name, text, kind)).tokens]
