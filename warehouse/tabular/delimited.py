@@ -64,6 +64,8 @@ def _find_header(path: Path, reading: Reading) -> _Header:
                 cells = next(csv.reader(start, delimiter=separator, skipinitialspace=True), [])
                 score = (*grid.header_score(cells, reading), -number, len(set(cells) - {""}))
                 candidates.append((score, _Header(number, separator)))
+            if len(line) == MAX_ROW_CHARACTERS:
+                break  # It will be refused, so there is no need to read the rest of it.
     if not candidates:
         raise InputError(f"{path} is empty, or its first {grid.HEADER_SEARCH_LINES} lines are.")
     return max(candidates, key=lambda candidate: candidate[0])[1]

@@ -98,7 +98,7 @@ def test_standard_input_is_scored_without_the_slow_libraries(home):
         ("a.csv", b"id,body\n1,Hello\n", [], "no column 'text'"),
         ("a.txt", b"caf\xe9 au lait", [], "Save the file as UTF-8"),
         ("a.docx", b"PK\x03\x04\x14\x00\x01", [], "not plain text"),
-        ("a.xlsx", b"PK\x03\x04\x14\x00\xb1", [], "is a spreadsheet"),
+        ("a.xlsx", b"PK\x03\x04\x14\x00\xb1", [], "not a readable Excel workbook"),
         ("a.txt", b"", ["--plot", "a.png"], "nothing to plot"),
         ("a.txt", b"He ran home.", ["--plot", "a.doc"], "must end in .png"),
         ("a.txt", b"He ran home.", ["--story", "7"], "No story has"),
