@@ -3,11 +3,14 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
 
 from warehouse.text import english
 
 MAX_ALIASES = 12
+# Two surnames of six letters or more are one if about five letters in six agree.
+MIN_MISSPELT, MIN_LIKENESS = 6, 0.83
 _EPITHET = re.compile(r" (?:the|of|from) ", re.IGNORECASE)
 _RANK_PREFIXES = english.words("first second 1st 2nd grand high rear vice staff lance field crown")
 # Before one other word, these titles may as well be a first name: "Duke Harlow".
@@ -51,7 +54,15 @@ class Person:
         other_nicknames = {name.lower() for name in other.nicknames}
         if self.name.lower() in other_nicknames or other.name.lower() in nicknames:
             return True
-        return shorter[0] == longer[0] and set(shorter) <= set(longer)
+        if shorter[0] != longer[0]:
+            return False
+        if set(shorter) <= set(longer):
+            return True
+        # A slip of the fingers in a long surname.
+        surname, other_surname = shorter[-1], longer[-1]
+        if min(len(surname), len(other_surname)) < MIN_MISSPELT or not surname.isalpha():
+            return False
+        return SequenceMatcher(None, surname, other_surname).ratio() >= MIN_LIKENESS
 
 
 def _bare(word: str) -> str:

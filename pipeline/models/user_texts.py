@@ -8,9 +8,9 @@ from pathlib import Path
 import polars as pl
 
 from modeling.lm.recipes import Text
-from pipeline.corpus.characters.sheets.in_post import Post
-from pipeline.corpus.characters.sheets.in_story import find_cast
-from pipeline.corpus.characters.sheets.lines import Role, read_lines
+from pipeline.corpus.characters.sheets.in_post import name_in
+from pipeline.corpus.characters.sheets.labels import Role
+from pipeline.corpus.characters.sheets.lines import read_lines
 from pipeline.corpus.normalize import normal_form
 from warehouse.artifacts import Store
 from warehouse.errors import InputError
@@ -85,7 +85,7 @@ def _plain(path: Path, kind: Text) -> list[tuple[str | None, str]]:
     text = "\n".join(read_text(path).strip().splitlines())
     names = [line for line in read_lines(text) if line.role is Role.NAME] if kind == "char" else []
     if names:
-        starts = sorted({line.start for line in names if line.label == names[0].label})
+        starts = sorted({line.start for line in names if line.field == names[0].field})
         return [(None, text[start:end]) for start, end in pairwise([0, *starts[1:], len(text)])]
     blocks = re.split(r"\n\s*\n", text)
     return [(None, block) for block in (blocks if len(blocks) > 1 else text.splitlines())]
@@ -93,8 +93,7 @@ def _plain(path: Path, kind: Text) -> list[tuple[str | None, str]]:
 
 def _entry(name: str | None, text: str, kind: Text) -> Entry:
     if name is None and kind == "char":
-        sheets = find_cast([Post(0, "", "char", 0, "", text)], {}).sheets
-        name = sheets[0].person.name if sheets else None
+        name = name_in(text)
     tokens = normal_form(text, name)
     if not any("ENT" in sentence for sentence in tokens):
         # With no name to go by, whoever opens a sentence is the character, as in the corpus.

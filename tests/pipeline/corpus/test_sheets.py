@@ -4,19 +4,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pipeline.corpus.characters.sheets.in_post import Post
-from pipeline.corpus.characters.sheets.in_story import find_cast
+from pipeline.corpus.characters.sheets.in_story import read_story
+from pipeline.corpus.characters.sheets.sheet import Candidate
 from pipeline.corpus.rules import Reason
 
 REST = "\nAge: 24\nGender: Female\nPersonality: She is quiet and keeps her own counsel."
 
 
 def cast_of(text, tab="char", position=0, uses=None):
-    return find_cast([Post(0, "s:1", tab, position, "a", text)], {"a": uses or {}})
+    return read_story([Candidate(text, tab, position, "a", post_id="s:1")], {"a": uses or {}})
 
 
 def people(text, **options):
-    return [sheet.person for sheet in cast_of(text, **options).sheets]
+    return [one.person for one in cast_of(text, **options).characters]
 
 
 @pytest.mark.parametrize(
@@ -212,9 +212,10 @@ def test_chatter_is_no_sheet(text):
     ],
 )
 def test_two_sheets_in_one_post(text):
-    first, second = cast_of(text).sheets
+    first, second = cast_of(text).characters
     assert (first.person.name, second.person.name) == ("Ana Roe", "Ben Roe")
-    assert first.end == second.start and "Ben" not in text[: first.end]
+    assert first.sheets[0].end == second.sheets[0].start
+    assert "Ben" not in text[: first.sheets[0].end]
     assert first.character_id != second.character_id
 
 
@@ -265,10 +266,13 @@ def test_out_of_character_talk_needs_a_whole_form():
 )
 def test_any_post_is_a_sheet_with_a_name_or_has_a_reason(text):
     cast = cast_of(text, uses={"ana": 2})
-    assert bool(cast.sheets) != bool(cast.rejected)
-    assert all(any(map(str.isalnum, sheet.person.name)) for sheet in cast.sheets)
+    assert bool(cast.characters) != bool(cast.rejected)
+    assert all(any(map(str.isalnum, sheet.person.name)) for sheet in cast.characters)
 
 
-def test_a_flood_of_sheets_is_dropped_with_its_reason():
-    flood = "".join(f"Name: Ana R{number}{REST}\n" for number in range(501))
-    assert cast_of(flood).rejected == {0: Reason.TOO_MANY_SHEETS}
+def test_a_flood_of_sheets_gives_the_first_500():
+    flood = "".join(f"Name: Ana R{number}{REST}\n" for number in range(600))
+    posts = [Candidate(flood, post_id="s:1"), Candidate(f"Name: Ben{REST}", row=1, post_id="s:2")]
+    found = read_story(posts, {})
+    assert [one.person.name for one in found.characters] == [f"Ana R{n}" for n in range(500)]
+    assert found.rejected == {1: Reason.TOO_MANY_SHEETS}

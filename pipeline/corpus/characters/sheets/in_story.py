@@ -1,119 +1,249 @@
-"""The characters of one story, and the sheet that describes each."""
+"""One story's characters: play checks each sheet, and repeated sheets make one character."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
-from pipeline.corpus.characters.sheets.in_post import Post, Sheet, Uses, find_sheets, uses_of
+from pipeline.corpus.characters.sheets.fields import described_length
+from pipeline.corpus.characters.sheets.in_post import find_sheets
+from pipeline.corpus.characters.sheets.sheet import (
+    MANY_WRITERS,
+    Candidate,
+    Certainty,
+    Leads,
+    Sheet,
+    times_led,
+)
 from pipeline.corpus.person import Person
 from pipeline.corpus.rules import Reason
 
 # In one story. Pairing costs the square of it.
 MAX_SHEETS_A_PLAYER = 500
+# Writers open sentences with each other's characters too, but seldom a fifth as often as with
+# the name that they use most.
+PLAYED_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Version:
+    """One posting of a character's sheet."""
+
+    sheet: Sheet
+    sheet_id: str  # the post's id, with "#2" and so on for its further sheets
+    listed: bool  # stands in the game's introduction or among several, so may be another's
+    order: int
+
+
+@dataclass(frozen=True)
+class SheetCharacter:
+    character_id: str
+    writer: str
+    person: Person
+    sheets: list[Sheet]  # the one that describes it comes first
+
+
+@dataclass(frozen=True)
+class StorySheets:
+    characters: list[SheetCharacter]
+    rejected: dict[int, Reason]  # by the post's row
 
 
 @dataclass
-class Cast:
-    sheets: list[Sheet] = field(default_factory=list)
-    rejected: dict[int, Reason] = field(default_factory=dict)  # by the post's row
+class _Claim:
+    """All that one writer posted about one character."""
+
+    writer: str
+    versions: list[Version]
+
+    @property
+    def certainty(self) -> Certainty:
+        return max(version.sheet.certainty for version in self.versions)
+
+    @property
+    def surest(self) -> list[Sheet]:
+        certainty = self.certainty
+        return [v.sheet for v in self.versions if v.sheet.certainty is certainty]
+
+    @property
+    def person(self) -> Person:
+        return self.surest[0].person
+
+    @property
+    def first(self) -> Version:
+        """A list is often edited long after it was posted, so a post of its own comes first."""
+        return min(self.versions, key=lambda version: (version.listed, version.order))
 
 
-def _read_posts(posts: Sequence[Post], uses: Mapping[str, Uses], cast: Cast) -> list[Sheet]:
-    found = []
+class _Play:
+    """Who plays whom, by the names that open each writer's story sentences."""
+
+    def __init__(self, leads: Mapping[str, Leads]) -> None:
+        self._leads = leads
+        self._most = {writer: max(counts.values(), default=0) for writer, counts in leads.items()}
+
+    def of(self, writer: str) -> Leads:
+        return self._leads.get(writer, {})
+
+    def plays(self, writer: str, person: Person, share: float = PLAYED_SHARE) -> bool:
+        times = times_led(person, self.of(writer))
+        if not times or writer == MANY_WRITERS:
+            return times > 0
+        return times >= share * self._most[writer]
+
+    def heroes(self, without: set[str]) -> dict[str, str]:
+        """The writer of each name that opens more than half of a writer's named sentences."""
+        return {
+            word: writer
+            for writer in sorted(set(self._leads) - without - {MANY_WRITERS})
+            for word, count in Counter(self._leads[writer]).most_common(1)
+            if count > 1 and 2 * count > sum(self._leads[writer].values())
+        }
+
+
+def _read_posts(
+    posts: Sequence[Candidate], play: _Play, rejected: dict[int, Reason]
+) -> Iterator[Version]:
     written: Counter[str] = Counter()
-    for post in posts:
-        sheets = find_sheets(post, uses.get(post.author, {}))
+    for order, post in enumerate(posts):
+        sheets = find_sheets(post, play.of(post.writer))
         if isinstance(sheets, Reason):
-            cast.rejected[post.row] = sheets
-        elif written[post.author] + len(sheets) > MAX_SHEETS_A_PLAYER:
-            cast.rejected[post.row] = Reason.TOO_MANY_SHEETS
-        else:
-            written[post.author] += len(sheets)
-            ids = [post.post_id, *(f"{post.post_id}#{n}" for n in range(2, len(sheets) + 1))]
-            found += [
-                replace(sheet, character_id=id_) for sheet, id_ in zip(sheets, ids, strict=True)
-            ]
-    return found
-
-
-def _without_remarks(sheets: list[Sheet], uses: Mapping[str, Uses]) -> list[Sheet]:
-    """Drop doubtful sheets that talk of a known character, or whose writer has a real one."""
-    writers = {sheet.author for sheet in sheets if sheet.firm}
-    known: dict[str, list[Person]] = defaultdict(list)
-    for sheet in (sheet for sheet in sheets if sheet.firm):
-        for word in sheet.person.words:
-            known[word].append(sheet.person)
-
-    def is_remark(sheet: Sheet) -> bool:
-        person = sheet.person
-        if any(person.is_same(other) for word in person.words for other in known.get(word, ())):
-            return True
-        played = sheet.post.tab == "char" and uses_of(person, uses.get(sheet.author, {}))
-        return sheet.author in writers and not played
-
-    return [sheet for sheet in sheets if sheet.firm or not is_remark(sheet)]
-
-
-def _with_true_players(sheets: list[Sheet], uses: Mapping[str, Uses]) -> Iterator[Sheet]:
-    """A game master may list players' sheets. Each belongs to the one who plays it."""
-    in_post = Counter(sheet.post.row for sheet in sheets)
-    alone = [sheet for sheet in sheets if sheet.post.position >= 0 and in_post[sheet.post.row] == 1]
-    posted_by = {sheet.person.name: sheet.author for sheet in alone}
-    # A player with no sheet plays the name that starts most of their sentences.
-    writers = {sheet.author for sheet in sheets}
-    played_by = {
-        word: author
-        for author in sorted(set(uses) - writers)
-        for word, count in Counter(uses[author]).most_common(1)
-        if 2 * count > max(sum(uses[author].values()), 3)
-    }
-    for sheet in sheets:
-        person = sheet.person
-        listed = sheet.post.position < 0 or in_post[sheet.post.row] > 1
-        if not listed or uses_of(person, uses.get(sheet.author, {})):
-            yield sheet
+            rejected[post.row] = sheets
             continue
-        players = (played_by[word] for word in sorted(person.words) if word in played_by)
-        yield replace(sheet, author=posted_by.get(person.name, next(players, sheet.author)))
-
-
-def _best_version(versions: list[Sheet]) -> Sheet:
-    """The character tab's latest version, unless that is a mere stub."""
-    if len(versions) == 1:
-        return versions[0]
-    longest = max(sheet.end - sheet.start for sheet in versions)
-    full = [sheet for sheet in versions if 2 * (sheet.end - sheet.start) >= longest]
-    best = max(full, key=lambda sheet: (sheet.post.tab == "char", sheet.post.position))
-    fullest = max([best, *versions], key=lambda sheet: len(sheet.person.name.split())).person
-    nicknames = [name for sheet in versions for name in sheet.person.nicknames]
-    return replace(best, person=fullest.also(nicknames), character_id=versions[0].character_id)
-
-
-def find_cast(posts: Sequence[Post], uses: Mapping[str, Uses]) -> Cast:
-    """`uses` counts, for each author, the names that start the sentences of their story posts."""
-    cast = Cast()
-    found = _without_remarks(_read_posts(posts, uses, cast), uses)
-    by_author: dict[str, list[list[Sheet]]] = defaultdict(list)
-    for sheet in _with_true_players(found, uses):
-        characters = by_author[sheet.author]
-        same = (versions for versions in characters if _same_character(versions[-1], sheet))
-        if versions := next(same, None):
-            versions.append(sheet)
-        else:
-            characters.append([sheet])
-
-    cast.sheets = [_best_version(versions) for group in by_author.values() for versions in group]
-    cast.sheets.sort(key=lambda sheet: (sheet.post.row, sheet.start))
-    kept = {sheet.post.row for sheet in cast.sheets}
-    repeated = {sheet.post.row for sheet in found} - kept
-    cast.rejected |= dict.fromkeys(repeated, Reason.REPEATED_SHEET)
-    for post in posts:
-        if post.row not in kept:
-            cast.rejected.setdefault(post.row, Reason.NOT_A_SHEET)
-    return cast
+        room = MAX_SHEETS_A_PLAYER - written[post.writer]
+        if not room:
+            rejected[post.row] = Reason.TOO_MANY_SHEETS
+        several = sum(sheet.certainty is Certainty.SURE for sheet in sheets) > 1
+        for number, sheet in enumerate(sheets[:room], 1):
+            written[post.writer] += 1
+            sheet_id = post.post_id if number == 1 else f"{post.post_id}#{number}"
+            yield Version(sheet, sheet_id, post.position < 0 or several, order)
 
 
 def _same_character(earlier: Sheet, later: Sheet) -> bool:
     if earlier.post is later.post or (earlier.post.character and later.post.character):
         return earlier.person.name == later.person.name
     return earlier.person.is_same(later.person)
+
+
+def _claims(versions: list[Version], play: _Play) -> list[_Claim]:
+    """Group each writer's sheets by character. A listed sheet goes to the one who plays it."""
+    heroes = play.heroes(without={version.sheet.post.writer for version in versions})
+    by_writer: dict[str, list[_Claim]] = defaultdict(list)
+    for version in versions:
+        sheet = version.sheet
+        writer = sheet.post.writer
+        in_list = version.listed or "#" in version.sheet_id
+        if in_list and not times_led(sheet.person, play.of(writer)):
+            writer = next((heroes[w] for w in sorted(sheet.person.words) if w in heroes), writer)
+        claims = by_writer[writer]
+        same = (claim for claim in claims if _same_character(claim.versions[-1].sheet, sheet))
+        if claim := next(same, None):
+            claim.versions.append(version)
+        else:
+            claims.append(_Claim(writer, [version]))
+    return [claim for claims in by_writer.values() for claim in claims]
+
+
+def _confirmed(claims: list[_Claim], play: _Play) -> list[_Claim]:
+    """Drop the doubtful sheets that play does not bear out, or that talk of another's character."""
+    sure = [claim for claim in claims if claim.certainty is Certainty.SURE]
+    settled = {claim.writer for claim in sure} - {MANY_WRITERS}
+    by_first_name: dict[str, list[Person]] = defaultdict(list)
+    for person in (claim.person for claim in sure):
+        for name in (person.name, *person.nicknames):
+            by_first_name[name.lower().split()[0]].append(person)
+
+    def stands(claim: _Claim) -> bool:
+        person = claim.person
+        if any(map(person.is_same, by_first_name.get(person.name.lower().split()[0], ()))):
+            return False
+        if play.plays(claim.writer, person):
+            remark = all(s.post.tab != "char" and s.named_at is None for s in claim.surest)
+            return not (remark and claim.writer in settled)
+        return claim.certainty is Certainty.LIKELY and claim.writer not in settled
+
+    return [claim for claim in claims if claim.certainty is Certainty.SURE or stands(claim)]
+
+
+def _without_copies(claims: list[_Claim], play: _Play) -> list[_Claim]:
+    """Others quote a sheet to review it, and game masters repost it. It stays its player's."""
+    by_name: dict[str, list[_Claim]] = defaultdict(list)
+    for claim in claims:
+        by_name[claim.person.name].append(claim)
+    kept = []
+    for namesakes in by_name.values():
+        namesakes.sort(key=lambda claim: (claim.first.listed, claim.first.order))
+        # A game master narrates the players' characters too, so only a writer's main one counts.
+        plays = [play.plays(claim.writer, claim.person, share=1) for claim in namesakes]
+        original = namesakes[plays.index(True) if any(plays) else 0]
+        for claim, played in zip(namesakes, plays, strict=True):
+            # Two posts on the character tab are two characters, whatever they are called.
+            rivals = all(
+                one.first.sheet.post.tab == "char" and not one.first.listed
+                for one in (claim, original)
+            )
+            if claim is original or rivals or played:
+                kept.append(claim)
+            else:
+                original.versions += claim.versions
+    return kept
+
+
+def _character(claim: _Claim) -> SheetCharacter:
+    """The character tab's latest version describes it, unless that is a stub or only numbers."""
+    sheets = claim.surest
+    if len(sheets) > 1:
+        lengths = list(map(described_length, sheets))
+        ranks = [
+            (
+                2 * length >= max(lengths),
+                sheet.post.tab == "char",
+                sheet.post.writer == claim.writer,
+                sheet.post.position,
+            )
+            for sheet, length in zip(sheets, lengths, strict=True)
+        ]
+        sheets = [sheets[at] for at in sorted(range(len(sheets)), key=ranks.__getitem__)[::-1]]
+    imported = [sheet.person for sheet in sheets if sheet.post.character]
+    people = imported or [sheet.person for sheet in sheets]
+    fullest = max(people, key=lambda person: len(person.name.split()))
+    nicknames = [name for sheet in sheets for name in sheet.person.nicknames]
+    return SheetCharacter(claim.first.sheet_id, claim.writer, fullest.also(nicknames), sheets)
+
+
+def _with_gaps_closed(versions: list[Version], claims: list[_Claim]) -> None:
+    """A block that was no character, such as a pet's, is part of the sheet above it."""
+    kept = {version.sheet_id for claim in claims for version in claim.versions}
+    ends: dict[str, int] = {}
+    above: Version | None = None
+    for version in versions:
+        if version.sheet_id in kept:
+            above = version
+        elif above and above.sheet.post is version.sheet.post:
+            ends[above.sheet_id] = version.sheet.end
+    for claim in claims:
+        claim.versions = [
+            replace(v, sheet=replace(v.sheet, end=ends[v.sheet_id])) if v.sheet_id in ends else v
+            for v in claim.versions
+        ]
+
+
+def read_story(posts: Sequence[Candidate], leads: Mapping[str, Leads]) -> StorySheets:
+    """`posts` come in the order of posting, and `leads` by writer.
+
+    A character takes the id of its first sheet, however doubtful that one is. Later posts can then
+    confirm the character or describe it better, but they do not change its id.
+    """
+    play = _Play(leads)
+    rejected: dict[int, Reason] = {}
+    versions = list(_read_posts(posts, play, rejected))
+    claims = _without_copies(_confirmed(_claims(versions, play), play), play)
+    _with_gaps_closed(versions, claims)
+    characters = sorted(
+        map(_character, claims), key=lambda one: (one.sheets[0].post.row, one.sheets[0].start)
+    )
+    describing = {character.sheets[0].post.row for character in characters}
+    repeated = {sheet.post.row for character in characters for sheet in character.sheets[1:]}
+    for row in {post.row for post in posts} - describing:
+        rejected.setdefault(row, Reason.REPEATED_SHEET if row in repeated else Reason.NOT_A_SHEET)
+    return StorySheets(characters, rejected)

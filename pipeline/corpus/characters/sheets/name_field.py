@@ -16,6 +16,14 @@ _HIDER = re.compile(r"\[(?:hider|spoiler)=([^\]\n]*)\]", re.IGNORECASE)
 _MARKUP = re.compile(rf"{MARKUP}|\[\*\]|\*\*|__|https?://\S+")
 _SPACED_OUT = re.compile(r"(?<!\S)(?:[^\W\d_] ){2,}[^\W\d_](?!\w)")
 _EDGES = re.compile(r"^[\W_]+|(?<![\W_])[\W_]+$")
+# "CL 5", "Lvl. 5", "5th level". Challenge rating, character level and power level go by initials.
+_LEVEL = re.compile(
+    r"(?<=[\w)\"”'’])[ ,:|(\[–—-]+"
+    r"(?:(?:E?CL|CR|PL|(?i:level|lvl|lv))[ .:]{0,2}\d|\d+(?:st|nd|rd|th)[ -](?i:level|lvl))"
+)
+# "Dr/Surgeon Ana Roe" has two titles.
+_DOUBLE_TITLE = re.compile(rf"(?i)^({'|'.join(sorted(english.TITLES))})\.?/\w+(?= \w)")
+_MASK = re.compile(r"(?i)@member|\[(?:email|phone)\]")
 _BRACKETED = re.compile(r"[(\[{]([^()\[\]{}]*)(?:[)\]}]|$)")
 _QUOTED = re.compile(
     r"""["“”«]([^"“”«»]+)["“”»]|(?<!\w)['‘’]((?:[^'‘’]|(?<=\w)['’](?=\w))+)['‘’](?!\w)"""
@@ -64,6 +72,12 @@ def undecorated(text: str) -> str:
     return _EDGES.sub("", text)
 
 
+def without_level(text: str) -> str:
+    """Cut "Ana Roe CL 5" and "Ana Roe (level 5 bard)" after the name."""
+    found = _LEVEL.search(text)
+    return text[: found.start()] if found else text
+
+
 def is_name_word(word: str) -> bool:
     """Whether the word is written as a name: with a capital or a digit, or in a caseless script."""
     head = word[:1]
@@ -76,7 +90,7 @@ def leading_name(text: str) -> str:
     """The name that the text starts with, or nothing."""
     kept: list[str] = []
     for word in text.split()[: MAX_NAME_WORDS + 1]:
-        if not (is_name_word(word) or word.lower() in _LINKS):
+        if not (is_name_word(word) or re.split("['’]", word.lower())[0] in _LINKS):
             break
         kept.append(word)
         bare = word.rstrip(".").lower()
@@ -122,7 +136,7 @@ def _quotations(value: str) -> list[str]:
 
 def read_aliases(value: str) -> list[str]:
     """The names listed in a field such as "Nicknames:"."""
-    value = plain(value[:MAX_VALUE])
+    value = plain(_MASK.sub(",", value[:MAX_VALUE]))
     pieces = _quotations(value) + _ALTERNATIVES.split(_QUOTED.sub(",", _BRACKETED.sub(",", value)))
     if value.islower() and len(pieces) >= len(value.split()):
         pieces = [piece.title() for piece in pieces]
@@ -158,7 +172,8 @@ def _first_word(person: Person) -> str:
 
 def read_name(value: str) -> Person | None:
     """The person that a name field gives, or None if it is blank or still the form's own hint."""
-    value = plain(value[:MAX_VALUE])
+    value = without_level(plain(_MASK.sub(",", value[:MAX_VALUE])))
+    value = _DOUBLE_TITLE.sub(r"\1", value) if "/" in value else value
     if _SIMPLE.fullmatch(value):
         name = _main_name(value)
         return Person(name) if name else None

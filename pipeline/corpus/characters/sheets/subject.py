@@ -64,7 +64,7 @@ class Guess:
     person: Person
     introduced: bool  # "My name is Ana", or "Ana is a..." as the first words
     mentions: int
-    own_uses: int  # sentences of the player's story posts that start with the name
+    times_led: int  # sentences of the player's story posts that start with the name
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ def opening_subject(text: str) -> Person | None:
     return None if is_clause else _person(name, text, opening.end("name"))
 
 
-def _mentions(text: str, own_uses: Mapping[str, int]) -> Iterator[_Mention]:
+def _mentions(text: str, leads: Mapping[str, int]) -> Iterator[_Mention]:
     for match in _RUN.finditer(text):
         start, end = match.span()
         opens = start < 3 or bool(_SENTENCE_START.search(text, max(start - 8, 0), start))
@@ -131,7 +131,7 @@ def _mentions(text: str, own_uses: Mapping[str, int]) -> Iterator[_Mention]:
         introduced = bool(_INTRODUCED.search(before))
         ordinary = all(map(english.is_ordinary, parts))
         subject = bool(_PREDICATE.match(text, end))
-        known_name = english.is_also_name(parts[0]) or own_uses.get(parts[0], 0) > 1
+        known_name = english.is_also_name(parts[0]) or leads.get(parts[0], 0) > 1
         if ordinary and opens and len(parts) == 1 and not (introduced or (subject and known_name)):
             continue
         weight = 1.0 + subject + opens * subject + bool(_DEFINED.match(text, end))
@@ -143,12 +143,12 @@ def _mentions(text: str, own_uses: Mapping[str, int]) -> Iterator[_Mention]:
         yield _Mention(name, parts, end, weight * (0.6 if ordinary else 1), introduced)
 
 
-def _most_prominent(text: str, own_uses: Mapping[str, int]) -> tuple[Person, bool, int] | None:
+def _most_prominent(text: str, leads: Mapping[str, int]) -> tuple[Person, bool, int] | None:
     scores: dict[str, float] = defaultdict(float)
     counts: Counter[str] = Counter()
     fullest: dict[str, _Mention] = {}
     seen = 0.0
-    for mention in _mentions(text, own_uses):
+    for mention in _mentions(text, leads):
         if mention.introduced and mention.end < OPENING_CHARACTERS:
             return _person(mention.name, text, mention.end), True, 1
         # The first person named is likelier than any later one.
@@ -165,19 +165,19 @@ def _most_prominent(text: str, own_uses: Mapping[str, int]) -> tuple[Person, boo
                 fullest[part] = mention
     if not scores:
         return None
-    total = max(sum(own_uses.values()), 4)
-    best = max(scores, key=lambda word: scores[word] + 12 * own_uses.get(word, 0) / total)
+    total = max(sum(leads.values()), 4)
+    best = max(scores, key=lambda word: scores[word] + 12 * leads.get(word, 0) / total)
     return _person(fullest[best].name, text, fullest[best].end), False, counts[best]
 
 
-def guess_subject(text: str, own_uses: Mapping[str, int]) -> Guess | None:
+def guess_subject(text: str, leads: Mapping[str, int]) -> Guess | None:
     """Weigh each name by where it stands, and by how the player's story posts open."""
     opening = plain(text[:OPENING_CHARACTERS])
     if person := opening_subject(opening):
         introduced, mentions = True, 1
     else:
         text = "\n".join(map(plain, text[:READ_CHARACTERS].splitlines())).strip()
-        found = _most_prominent(text, own_uses)
+        found = _most_prominent(text, leads)
         if found is None:
             return None
         person, introduced, mentions = found
@@ -185,4 +185,4 @@ def guess_subject(text: str, own_uses: Mapping[str, int]) -> Guess | None:
         asked := _ASKED_TO_CALL.search(opening)
     ):
         person = person.also([asked[1]])
-    return Guess(person, introduced, mentions, sum(own_uses.get(word, 0) for word in person.words))
+    return Guess(person, introduced, mentions, sum(leads.get(word, 0) for word in person.words))

@@ -1,0 +1,93 @@
+"""A sheet that is nothing but prose, or a concept pitched in a recruitment thread."""
+
+import re
+
+from pipeline.corpus.characters.sheets.sheet import Candidate, Certainty, Leads, Sheet
+from pipeline.corpus.characters.sheets.subject import Guess, guess_subject, opening_subject
+from warehouse.text import english
+
+SIGN = (
+    r"(?m)(?:^|[.!:] )\W{0,3}\p{Lu}\w+[^\n.]{0,40}(?: (?:is|was) (?:an?|born) |, an? )"
+    r"|(?i:name is) \p{Lu}"
+)
+
+MIN_WORDS = 6
+# With nothing but repetition to go by, a shorter post is chatter.
+MIN_UNINTRODUCED_WORDS = 15
+# A longer post may mention the game's business in passing and still be a sheet.
+MAX_TABLE_TALK_WORDS = 50
+# Among other talk, a concept has at least so many words, and so many of "he", "her" and the like.
+MIN_PITCH_WORDS, MIN_PITCH_PRONOUNS = 25, 2
+# A concept follows a greeting or two, no more.
+PITCH_REACH = 3
+# Prose with more of "players", "please" and the like than this, or than of "he", is house rules.
+MAX_RULE_WORDS = 2
+OPENING = 1000
+
+ABOUT_A_PERSON = re.compile(
+    r"(?i)\b(?:he|she|his|her|him|(?:him|her)self|who|i|my|they|their"
+    r"|male|female|man|woman|years?)\b"
+)
+TABLE_TALK = re.compile(
+    r"(?i)@member|\b(?:accepted|approved|wip|reserved?|placeholder|sheets?|posting"
+    r"|(?:will|can|to|my) post|(?:cs|gm|rp|ooc)(?!-)|tab)\b"
+)
+_THIRD_PERSON = re.compile(r"(?i)\b(?:he|she|his|her|him)\b")
+_SECOND_PERSON = re.compile(r"(?i)\byour?\b")
+_RULES = re.compile(r"(?i)\b(?:your?|characters?|players?|campaign|posts?|please)\b")
+_OFFER = re.compile(
+    r"(?i)\b(?:(?:my|an?|new) (?:\w+ )?(?:concept|application|submission)"
+    r"|here(?: is|['’]s) my (?:\w+ )?(?:char(?:acter)?|idea)|(?:like|want|love) to play)\b"
+)
+_SENTENCE_BREAK = re.compile(r"(?<=[a-z][.!:]) (?=[A-Z])")
+
+
+def is_pitch(text: str) -> bool:
+    """Whether the text tells of a third person at some length, and not to the reader."""
+    told = len(_THIRD_PERSON.findall(text))
+    addressed = len(_SECOND_PERSON.findall(text))
+    return len(text.split()) >= MIN_PITCH_WORDS and told >= max(MIN_PITCH_PRONOUNS, 2 * addressed)
+
+
+def _on_the_character_tab(guess: Guess, post: Candidate) -> Certainty | None:
+    opening = post.text[:OPENING]
+    words = len(opening.split(maxsplit=MAX_TABLE_TALK_WORDS))
+    if words < MIN_WORDS:
+        return None
+    if words < MAX_TABLE_TALK_WORDS and TABLE_TALK.search(opening):
+        fits = guess.introduced and words >= MIN_UNINTRODUCED_WORDS
+        return Certainty.IF_PLAYED if fits else None
+    if post.position < 0:
+        return Certainty.IF_PLAYED
+    if guess.introduced:
+        return Certainty.SURE
+    if len(_RULES.findall(opening)) > max(len(_THIRD_PERSON.findall(opening)), MAX_RULE_WORDS):
+        return Certainty.IF_PLAYED
+    personal = guess.mentions > 2 or ABOUT_A_PERSON.search(opening)
+    return Certainty.LIKELY if personal and words >= MIN_UNINTRODUCED_WORDS else Certainty.IF_PLAYED
+
+
+def _concept(post: Candidate, leads: Leads) -> list[Sheet]:
+    """Among other talk, a sheet defines someone ("Ana Roe is a thief") and goes on about them."""
+    offered = bool(_OFFER.search(post.text, 0, OPENING))
+    for index, line in enumerate(post.lines[: PITCH_REACH if offered else 1]):
+        sentences = _SENTENCE_BREAK.split(line.text)[: PITCH_REACH if offered else 1]
+        person = next(filter(None, map(opening_subject, sentences)), None)
+        if person and is_pitch(" ".join(line.text for line in post.lines[index:][:PITCH_REACH])):
+            stands = offered and any(map(english.is_name_like, person.words))
+            certainty = Certainty.LIKELY if stands else Certainty.IF_PLAYED
+            return [Sheet(post, person, certainty, line.start, len(post.text))]
+    # "My name is Ana" may as well be the player's own introduction.
+    guess = guess_subject(post.text[:OPENING], leads) if "name is" in post.text[:OPENING] else None
+    if guess and guess.introduced and len(post.text.split()) >= MIN_PITCH_WORDS:
+        return [Sheet(post, guess.person, Certainty.IF_PLAYED, 0, len(post.text))]
+    return []
+
+
+def read(post: Candidate, leads: Leads) -> list[Sheet]:
+    if post.tab != "char":
+        return _concept(post, leads)
+    guess = guess_subject(post.text, leads)
+    if guess is None or (certainty := _on_the_character_tab(guess, post)) is None:
+        return []
+    return [Sheet(post, guess.person, certainty, 0, len(post.text))]

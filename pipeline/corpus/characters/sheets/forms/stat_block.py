@@ -1,0 +1,158 @@
+"""A name on a line of its own, above a summary or game numbers.
+
+Ana Roe, level 3            Ana Roe
+Female elf rogue            Female elf, 24
+HP 21; AC 14                She grew up on the docks...
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from pipeline.corpus.characters.sheets import stats
+from pipeline.corpus.characters.sheets.forms.prose import is_pitch
+from pipeline.corpus.characters.sheets.headings import (
+    has_level,
+    heading_name,
+    name_part,
+    signs_of_a_name,
+)
+from pipeline.corpus.characters.sheets.labels import Role
+from pipeline.corpus.characters.sheets.lines import Line
+from pipeline.corpus.characters.sheets.sheet import Candidate, Certainty, Leads, Sheet
+from pipeline.corpus.characters.sheets.subject import guess_subject
+from pipeline.corpus.person import Person
+from warehouse.text import english
+
+_SHORT_LINE = r"[^\n]{0,60}"
+_LINE_WITH_NUMBER = rf"{_SHORT_LINE}[0-9●•][^\n]*\n\s*"
+SIGN = (
+    rf"(?m)^(?:{_LINE_WITH_NUMBER}){{2}}"
+    rf"|^[^\n]{{0,40}}(?i-u:\b(?:male|female|years old|human|elf|dwarf|level|lvl)\b){_SHORT_LINE}$"
+)
+
+# A title, a race or a picture's caption may stand between the name and the block.
+HEADING_REACH = 3
+# A fight's tally gives a name, hit points and armour. A sheet has more numbers than that.
+MIN_NUMBERS = 8
+# With fewer words below it, a name and a summary are an entry in a list of the cast.
+MIN_WORDS = 30
+_TOLD_FIELDS = frozenset({"history", "personality", "appearance"})
+
+
+@dataclass(frozen=True)
+class _Head:
+    """The first lines of a block."""
+
+    index: int  # of the line with the name
+    person: Person
+    summed_up: bool
+    levelled: bool
+
+
+def _opens_block(line: Line) -> bool:
+    return line.is_summary or line.is_stats
+
+
+def _headings(lines: list[Line], index: int, floor: int) -> dict[int, Person]:
+    """The names that could head the block that opens at this line, by their line."""
+    found: dict[int, Person] = {}
+    for at in reversed(range(max(index - HEADING_REACH, floor), index)):
+        line = lines[at]
+        if line.role not in {Role.TEXT, Role.OTHER}:
+            if line.role is Role.NAME or not line.value:
+                return {}  # what follows a label is its answer, as under "Equipment:"
+            break
+        if line.is_prose and found:
+            break
+        if person := heading_name(line, strict=at < index - 1):
+            found[at] = person
+    # The line may be the heading itself. "Strength 14" is none, but "Unit 7" above a summary is.
+    above_summary = any(below.is_summary for below in lines[index + 1 : index + 2])
+    may_be_name = above_summary or not stats.is_stat_line(name_part(lines[index]))
+    if may_be_name and (person := heading_name(lines[index], strict=False)):
+        found[index] = person
+    return dict(sorted(found.items()))
+
+
+def _head_at(post: Candidate, index: int, floor: int, leads: Leads) -> _Head | None:
+    lines = post.lines
+    names = _headings(lines, index, floor)
+    if not names:
+        return None
+    at = max(names, key=lambda at: signs_of_a_name(names[at], lines[at], post.text, leads))
+    summed_up = any(line.is_summary for line in lines[at : index + HEADING_REACH])
+    return _Head(at, names[at], summed_up, has_level(lines[at]))
+
+
+def _heads(post: Candidate, leads: Leads) -> Iterator[_Head]:
+    """The first block needs only numbers. Lists of gear have those too, so later ones need more."""
+    floor, first = 0, True
+    for index, line in enumerate(post.lines):
+        if index < floor or not _opens_block(line):
+            continue
+        may_open = first or line.is_summary or has_level(line)
+        head = _head_at(post, index, floor, leads) if may_open else None
+        if head:
+            yield head
+        floor = index + (HEADING_REACH if head else 1)
+        first &= not (head or line.is_stats)
+
+
+def _numbers(lines: list[Line]) -> int:
+    return sum(stats.count_numbers(line.text) for line in lines if line.is_stats)
+
+
+def _numbers_before_prose(lines: list[Line]) -> int:
+    prose = (index for index, line in enumerate(lines) if line.is_prose and index > HEADING_REACH)
+    return _numbers(lines[: next(prose, len(lines))])
+
+
+def _told(lines: list[Line]) -> set[str]:
+    return {line.field for line in lines} & _TOLD_FIELDS
+
+
+def _certainty(head: _Head, body: list[Line], post: Candidate) -> Certainty | None:
+    numbered = _numbers_before_prose(body) >= MIN_NUMBERS
+    prose = " ".join(line.text for line in body if line.is_prose)
+    about_them = post.tab == "char" or bool(_told(body)) or is_pitch(prose)
+    told = about_them and len(prose.split()) >= MIN_WORDS
+    if stats.is_of_a_thing(" ".join(line.text for line in body[1:2] if not line.is_prose)):
+        return None
+    name_like = any(map(english.is_name_like, head.person.words))
+    if head.summed_up and (numbered or (told and (name_like or _told(body)))):
+        return Certainty.SURE
+    if numbered and name_like and (head.levelled or post.tab == "char" or _told(body)):
+        return Certainty.SURE
+    if post.tab == "char" and post.position >= 0 and (numbered or (head.summed_up and name_like)):
+        return Certainty.LIKELY
+    return Certainty.IF_PLAYED if numbered else None
+
+
+def read(post: Candidate, leads: Leads) -> list[Sheet]:
+    lines = post.lines
+    heads = list(_heads(post, leads))
+    sheets: list[Sheet] = []
+    for head, stop in zip(heads, [*(head.index for head in heads[1:]), len(lines)], strict=False):
+        body = lines[head.index : stop]
+        certainty = _certainty(head, body, post)
+        if certainty is None or any(head.person.is_same(sheet.person) for sheet in sheets[:1]):
+            continue
+        # A later block is as often a pet or a follower, unless it has its own story as well.
+        if sheets and not _told(body) & _told(lines[: heads[1].index]):
+            certainty = Certainty.IF_PLAYED
+        start = lines[head.index].start
+        sheets.append(Sheet(post, head.person, certainty, start, len(post.text), start))
+    return sheets or _unnamed(post, leads)
+
+
+def _unnamed(post: Candidate, leads: Leads) -> list[Sheet]:
+    """A block with no heading is about whoever its prose is about."""
+    opening = list(islice((line for line in post.lines if _opens_block(line)), HEADING_REACH))
+    if not any(line.is_summary for line in opening) or _numbers(post.lines) < 2 * MIN_NUMBERS:
+        return []
+    guess = guess_subject("\n".join(line.text for line in post.lines if line.is_prose), leads)
+    if guess is None or not (guess.mentions > 1 or guess.introduced):
+        return []
+    certainty = Certainty.LIKELY if post.tab == "char" else Certainty.IF_PLAYED
+    return [Sheet(post, guess.person, certainty, 0, len(post.text))]
