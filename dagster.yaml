@@ -1,1 +1,1 @@
-pipeline/defs/dagster.yaml
+pipeline/history/dagster.yaml

@@ -1,4 +1,4 @@
-# Dagster's settings under Docker Compose: those of pipeline/defs/dagster.yaml, on PostgreSQL.
+# Dagster's settings under Docker Compose: those of pipeline/history/dagster.yaml, on PostgreSQL.
 storage:
   postgres:
     postgres_db:

@@ -8,9 +8,9 @@ from typing import Any
 from pydantic import Field, ValidationError
 
 from modeling.interest.settings import InterestSettings
+from modeling.lm.settings import TrainSettings
 from modeling.vectors.settings import VectorSettings
 from pipeline.corpus.settings import CorpusSettings
-from pipeline.steps.train_settings import TrainSettings
 from rpg_crawler.settings import CrawlSettings
 from warehouse.errors import InputError
 from warehouse.home import Home

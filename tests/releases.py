@@ -2,10 +2,8 @@
 
 import json
 
+from benchmarks.corpus.building import build_release
 from pipeline.importers import import_files
-from pipeline.settings import load_settings
-from pipeline.steps.base import Job
-from pipeline.steps.graph import with_upstream
 
 CAST = {"brisk_otter": "Ana Roe", "Lady Ash": "Tomas Vell", "moth77": "Ingrid Holt"}
 PLACES = ["harbour", "orchard", "foundry", "chapel", "market", "glacier", "library", "quarry"]
@@ -54,5 +52,4 @@ def add(home, rows, source="import", **options):
 
 
 def build(home, **corpus_settings):
-    settings = load_settings(home, {"corpus": corpus_settings})
-    return [Job(step, home, settings).run() for step in with_upstream(["corpus"])][-1]
+    return build_release(home, corpus=corpus_settings)

@@ -18,13 +18,11 @@ from pathlib import Path
 import polars as pl
 from tqdm import tqdm
 
+from benchmarks.corpus.building import build_release
 from benchmarks.releases.decoding import holders
 from pipeline.cli.base import table
 from pipeline.importers import import_files
 from pipeline.privacy.forget import forget
-from pipeline.settings import load_settings
-from pipeline.steps.base import Job
-from pipeline.steps.graph import with_upstream
 from rpg_crawler.sample.games import sample_posts
 from warehouse import open_release, raw
 from warehouse.artifacts import Store
@@ -34,9 +32,7 @@ from warehouse.releases import versions
 
 
 def build(home: Home, min_tokens: int = 5) -> None:
-    settings = load_settings(home, {"corpus": {"min_tokens": min_tokens}})
-    for step in with_upstream(["corpus"]):
-        Job(step, home, settings).run()
+    build_release(home, corpus={"min_tokens": min_tokens})
 
 
 def export_once(home: Home) -> None:

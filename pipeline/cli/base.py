@@ -14,7 +14,7 @@ from warehouse.errors import RpgError
 from warehouse.home import Home
 
 if TYPE_CHECKING:
-    from pipeline.request import Built
+    from pipeline.versioning.results import Built
 
 home_option = click.option(
     "--home",

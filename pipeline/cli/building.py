@@ -12,7 +12,12 @@ from warehouse.home import Home
 @click.option("--workers", type=int, help="Local worker processes.  [default: one a core]")
 def build(home: Home, workers: int | None) -> Output:
     """Make a corpus release from what the home holds."""
-    release = materialize(home, ["corpus"], {"pipeline": {"workers": workers}}).artifacts["corpus"]
+    from pipeline.asset_graph import asset_graph
+    from pipeline.versioning.graph import with_upstream
+
+    # Every stage is named, so that the flags of an earlier `rpg build` do not last into this one.
+    stages = [node.name for node in with_upstream(asset_graph(), ["corpus"])]
+    release = materialize(home, stages, {"pipeline": {"workers": workers}}).artifacts["corpus"]
     rows = [{"count": name, "value": value} for name, value in release.counts.items()]
     return Output(
         {"version": release.version, "path": release.path, "counts": release.counts},
@@ -25,7 +30,10 @@ def build(home: Home, workers: int | None) -> Output:
 def report(home: Home, recipe: str | None) -> Output:
     """Write the HTML report from the corpus, models and scores that exist."""
     built = materialize(home, ["report"], {"train": {"recipe": recipe}})
-    path = built.artifacts["report"].path / "report.html"
+    page = built.artifacts["report"]
+    if stale := page.spec.settings["stale"]:
+        click.echo(f"Stale, and marked so: {', '.join(stale)}. `rpg run` rebuilds.", err=True)
+    path = page.path / "report.html"
     return Output({"path": path}, str(path))
 
 
@@ -35,12 +43,13 @@ def report(home: Home, recipe: str | None) -> Output:
 @device_option
 def run(home: Home, **train: str | float | None) -> Output:
     """Bring everything stale up to date; crawl only if rpg.toml gives a contact."""
+    from pipeline.asset_graph import asset_graph
     from pipeline.build import build
     from pipeline.settings import load_settings
-    from pipeline.steps.graph import FORUM_POSTS, STEPS
 
-    crawl = [FORUM_POSTS] if load_settings(home).crawl.contact else []
-    built = build(home, [*crawl, *STEPS], {"train": train}, keep_flags=True).or_raise()
+    crawl = ["forum_posts"] if load_settings(home).crawl.contact else []
+    others = [name for name, node in asset_graph().items() if not node.is_raw]
+    built = build(home, crawl + others, {"train": train}, keep_flags=True).or_raise()
     versions = {name: artifact.version for name, artifact in built.artifacts.items()}
     page = built.artifacts["report"].path / "report.html"
     return Output({"versions": versions, "report": page}, f"All up to date. Report: {page}")
@@ -52,19 +61,25 @@ def run(home: Home, **train: str | float | None) -> Output:
 @click.option("--stable", is_flag=True, help="A path that always leads to the current version.")
 def path(home: Home, name: str, recipe: str | None, stable: bool) -> Output:
     """Print where the current corpus, report, model or other artifact is."""
-    from pipeline.settings import load_settings
-    from pipeline.steps.base import Job
-    from pipeline.steps.graph import STEPS
+    from pipeline.asset_graph import asset_graph
+    from pipeline.versioning.planner import Planner
+    from pipeline.versioning.staleness import Survey
     from warehouse.artifacts import CURRENT
 
-    step = STEPS.get(name.lower().replace("-", "_"))
-    if step is None:
-        choices = ", ".join(known.replace("_", "-") for known in STEPS)
+    graph, asset = asset_graph(), name.lower().replace("-", "_")
+    stored = [node.name for node in graph.values() if node.stored]
+    if asset not in stored:
+        choices = ", ".join(known.replace("_", "-") for known in stored)
         raise InputError(f"There is no artifact called {name}. The choices are {choices}.")
-    artifact = Job(step, home, load_settings(home, {"train": {"recipe": recipe}})).input(step.name)
+    planner = Planner(home, graph, {"train": {"recipe": recipe}})
+    artifact = planner.require(asset)
     found = artifact.path.with_name(CURRENT) if stable else artifact.path
-    if step.name == "report":
+    if asset == "report":
         found /= "report.html"
+        if planner.plan(asset).spec.version != artifact.version:
+            sections = Survey(planner, verify=False).behind(graph[asset])
+            behind = "".join(f" {it.node.name} is {it.state}." for it in sections)
+            click.echo(f"This page is stale; `rpg report` writes a new one.{behind}", err=True)
     return Output({"path": found, "version": artifact.version}, str(found))
 
 

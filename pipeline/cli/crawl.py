@@ -36,7 +36,6 @@ def crawl(home: Home, dry_run: bool, **flags: Any) -> Output:
     """Crawl the site's role-plays, or bring them up to date. Read the site's rules first."""
     from pipeline.build import build
     from pipeline.settings import load_settings
-    from pipeline.steps.graph import FORUM_POSTS
     from rpg_crawler.health import crawl_health
 
     settings = load_settings(home, {"crawl": flags}).crawl
@@ -45,8 +44,8 @@ def crawl(home: Home, dry_run: bool, **flags: Any) -> Output:
     if not settings.reparse:
         health = crawl_health(home)
         settings.target(health.site if health else None)
-    built = build(home, [FORUM_POSTS], {"crawl": flags})
-    counts = built.counts.get(FORUM_POSTS)
+    built = build(home, ["forum_posts"], {"crawl": flags})
+    counts = built.counts.get("forum_posts")
     error = built.errors[0] if built.errors else None
     if error and not (counts and isinstance(error, RpgError)):
         raise error

@@ -17,8 +17,8 @@ def demo(home: Home) -> Output:
 
     Its home is ./rpg-demo unless --home names another.
     """
+    from pipeline.asset_graph import asset_graph
     from pipeline.sample_home import claim_for_sample
-    from pipeline.steps.graph import SOURCES, STEPS
     from rpg_crawler.health import follow_sample
     from rpg_crawler.sample.games import sample_posts
     from rpg_crawler.sample.server import SampleForum
@@ -27,7 +27,7 @@ def demo(home: Home) -> Output:
     with SampleForum(sample_posts()) as forum:
         follow_sample(home, forum.url)
         crawl = {"site": forum.url, "contact": "demo@example.org", "delay": 0.0}
-        built = materialize(home, [*SOURCES, *STEPS], {"crawl": crawl})
+        built = materialize(home, list(asset_graph()), {"crawl": crawl})
     results = _results(built.artifacts)
     return Output(results, _summary(results, home))
 

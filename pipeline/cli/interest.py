@@ -58,7 +58,7 @@ def interest(
     # The seed is the plot's alone, so that it cannot make a new version of the corpus's scores.
     settings = load_settings(home, {**overrides, "interest": {"seed": seed}})
     if file is None:
-        folder = materialize(home, [STEP], overrides).artifacts[STEP].path
+        folder = materialize(home, [STEP], {"vectors": overrides["vectors"]}).artifacts[STEP].path
         records = stored_stories(folder, story, whole=wants_json() or bool(plot))
     else:
         given = read_stories(file, encoding, group_by)
@@ -133,7 +133,7 @@ def _source(flag: str | None) -> str | None:
 
 def _scorer(home: Home, settings: "Settings") -> "Scorer":
     from modeling.interest.scoring import Scorer
-    from pipeline.steps.interest import chosen_vectors
+    from pipeline.plans.interest import chosen_vectors
     from warehouse.artifacts import Store
 
     scores = Store(home).current(STEP)

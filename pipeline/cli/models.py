@@ -104,15 +104,17 @@ def tune(
 
     Run it again to resume, or with more --trials to go on.
     """
-    from pipeline.settings import load_settings
-    from pipeline.steps.model_tuning import tune_model
+    from pipeline.asset_graph import asset_graph
+    from pipeline.plans.models.tuning import tune_model
+    from pipeline.versioning.planner import Planner
 
     _require_device(given["device"])
     each = min(3, minutes / 3) if trial_minutes is None else trial_minutes
-    settings = load_settings(home, {"train": given | {"minutes": each}})
+    graph = asset_graph()
+    planner = Planner(home, graph, {"train": given | {"minutes": each}}, named=graph)
     materialize(home, ["word_vectors"])
     found = tune_model(
-        home, settings, model, trials, minutes, parallel, lambda m: print(m, file=sys.stderr)
+        planner, model, trials, minutes, parallel, lambda m: print(m, file=sys.stderr)
     )
     ranked = sorted(found.trials, key=lambda trial: trial["dev_perplexity"])
     return Output(

@@ -6,27 +6,27 @@ from pipeline.cli.base import Output, command, table
 from warehouse.home import Home
 
 if TYPE_CHECKING:
-    from pipeline.steps.staleness import Standing
+    from pipeline.versioning.staleness import Standing
 
 
 @command()
 def status(home: Home) -> Output:
     """Say what exists, what is stale and why, and what to run next."""
-    from pipeline.request import Request
-    from pipeline.settings import load_settings
-    from pipeline.steps.graph import STEPS
-    from pipeline.steps.staleness import survey
+    from pipeline.asset_graph import asset_graph
+    from pipeline.versioning.planner import Planner
+    from pipeline.versioning.staleness import Survey
     from rpg_crawler.health import crawl_health
     from warehouse import raw
 
-    settings = load_settings(home)
+    planner = Planner(home, asset_graph())
+    settings = planner.settings
     sources = {
         source: raw.snapshot(home, [source]).posts().select("post_id").count().collect().item()
         for source in raw.sources(home)
     }
     health = crawl_health(home)
     pages_left = health.pages_left if health else 0
-    standings = list(survey(Request(home), STEPS.values()).values())
+    standings = Survey(planner).all()
     assets = [_row(standing) for standing in standings]
     advice = _next_command(standings, has_posts=any(sources.values()), pages_left=pages_left)
 
@@ -43,12 +43,11 @@ def status(home: Home) -> Output:
 
 
 def _row(standing: "Standing") -> dict[str, str | None]:
-    artifact = standing.artifact
     return {
-        "asset": standing.step.name,
+        "asset": standing.node.name,
         "state": standing.state,
-        "version": artifact.version if artifact else None,
-        "built": f"{artifact.published_at:%Y-%m-%d %H:%M} UTC" if artifact else None,
+        "version": standing.version,
+        "built": f"{standing.built_at:%Y-%m-%d %H:%M} UTC" if standing.built_at else None,
         "why": standing.reason or None,
     }
 
@@ -58,7 +57,7 @@ def _next_command(standings: list["Standing"], *, has_posts: bool, pages_left: i
         return "rpg crawl"
     if not has_posts:
         return "rpg import FILE, or rpg crawl --contact EMAIL"
-    commands = list(dict.fromkeys(s.step.command for s in standings if s.state != "fresh"))
+    commands = list(dict.fromkeys(s.node.command for s in standings if s.state != "fresh"))
     if len(commands) > 1 and commands[0] != "rpg run":
         return f"{commands[0]}, or rpg run for everything"
     return commands[0] if commands else None

@@ -18,9 +18,9 @@ LOOPBACK = "127.0.0.1"
 @click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True)
 def ui(home: Home, port: int) -> Output:
     """Start Dagster's UI and daemon, on this machine only."""
-    from pipeline.defs.instance import declare_pools, open_instance
+    from pipeline.asset_graph import asset_graph
+    from pipeline.history.instance import declare_pools, open_instance
     from pipeline.settings import load_settings
-    from pipeline.steps.graph import STEPS
 
     load_settings(home)
     try:
@@ -29,7 +29,7 @@ def ui(home: Home, port: int) -> Output:
         raise InputError(f"Port {port}: {error.strerror}. Choose another with --port.") from None
     with open_instance(home) as instance:
         declare_pools(instance)
-    groups = dict.fromkeys(["crawl", *(step.group for step in STEPS.values())])
+    groups = dict.fromkeys(node.group for node in asset_graph().values())
     graph = "asset-groups?expanded=" + ",".join(f"global@global:{group}" for group in groups)
     print(f"Starting the UI for {home.root}; Ctrl-C stops it. In a few seconds, open")
     print(f"http://{LOOPBACK}:{port}/{graph}", flush=True)

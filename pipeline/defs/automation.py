@@ -1,32 +1,34 @@
 """Jobs, the daily recrawl, and sensors."""
 
 import time
+from collections.abc import Mapping
 
 import dagster as dg
 
-from pipeline.defs.instance import declare_pools
-from pipeline.defs.resources import TARGETS_TAG, run_lock
+from pipeline.defs.mirror import mirror
+from pipeline.defs.resources import run_lock
+from pipeline.history.instance import declare_pools
 from pipeline.settings import PipelineSettings, load_settings
-from pipeline.steps.base import Job
-from pipeline.steps.graph import FORUM_POSTS, STEPS, with_upstream
+from pipeline.versioning.graph import Graph
+from pipeline.versioning.planner import Planner
+from warehouse.artifacts import CURRENT, Store, digest
 from warehouse.errors import BusyError, RpgError
 from warehouse.home import Home
 
 # Long enough for a run that has just started to take its lock.
 STARTUP_SECONDS = 120
-KEEP_FLAGS = {TARGETS_TAG: ""}
+_UNFINISHED = dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING])
 
 refresh = dg.define_asset_job(
     "refresh",
-    [FORUM_POSTS, *(step.name for step in with_upstream(["interest_scores", "report"]))],
+    (dg.AssetSelection.assets("interest_scores").upstream() | dg.AssetSelection.assets("report"))
+    - dg.AssetSelection.assets("imported_posts"),
     description="Recrawl, then rebuild the corpus, the scores and the report if anything changed.",
-    run_tags=KEEP_FLAGS,
 )
 retrain = dg.define_asset_job(
     "retrain",
-    [step.name for step in STEPS.values() if step.follows_pin or step.name == "report"],
+    dg.AssetSelection.groups("models") | dg.AssetSelection.assets("surprisal", "report"),
     description="Train and evaluate the models on the current release, or on the pinned one.",
-    run_tags=KEEP_FLAGS,
 )
 
 
@@ -40,7 +42,8 @@ def daily_recrawl(home: Home) -> dg.ScheduleDefinition:
         cron_schedule=settings.recrawl_cron,
         job=refresh,
         execution_timezone="UTC",
-        description="Runs `refresh` once a day. It needs a contact under [crawl] in rpg.toml.",
+        description="Runs `refresh` at pipeline.recrawl_cron. "
+        "It needs a contact under [crawl] in rpg.toml.",
     )
     def daily_recrawl() -> dg.RunRequest | dg.SkipReason:
         if not load_settings(home).crawl.contact:
@@ -50,21 +53,23 @@ def daily_recrawl(home: Home) -> dg.ScheduleDefinition:
     return daily_recrawl
 
 
-def retrain_on_growth(home: Home) -> dg.SensorDefinition:
+def retrain_on_growth(home: Home, graph: Graph) -> dg.SensorDefinition:
     @dg.sensor(
         job=retrain,
         minimum_interval_seconds=600,
         description="Retrains once the corpus has grown by pipeline.retrain_growth.",
     )
     def retrain_on_growth() -> dg.RunRequest | dg.SkipReason:
-        job = Job(STEPS["action_lms"], home, load_settings(home))
-        release, model = job.find("corpus"), job.find("action_lms")
+        planner = Planner(home, graph)
+        model = planner.current("action_lms")
+        pinned = planner.settings.pipeline.release
+        release = Store(home).get("corpus", pinned or CURRENT)
         if release is None or model is None:
             return dg.SkipReason("There is no trained model to compare the corpus with.")
-        trained_on = job.store.get("corpus", model.spec.inputs["corpus"])
+        trained_on = Store(home).get("corpus", model.spec.inputs["corpus"])
         if trained_on:
             growth = release.counts["action_tokens"] / trained_on.counts["action_tokens"] - 1
-            if growth < job.settings.pipeline.retrain_growth:
+            if growth < planner.settings.pipeline.retrain_growth:
                 return dg.SkipReason(f"The actions have grown by {growth:.1%} since the training.")
         return dg.RunRequest(run_key=release.version)
 
@@ -80,8 +85,7 @@ def close_killed_runs(home: Home) -> dg.SensorDefinition:
     def close_killed_runs(context: dg.SensorEvaluationContext) -> dg.SkipReason:
         declare_pools(context.instance)
         closed = 0
-        unfinished = [dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING]
-        for record in context.instance.get_run_records(dg.RunsFilter(statuses=unfinished)):
+        for record in context.instance.get_run_records(_UNFINISHED):
             if time.time() - (record.start_time or 0) < STARTUP_SECONDS:
                 continue
             try:
@@ -93,3 +97,33 @@ def close_killed_runs(home: Home) -> dg.SensorDefinition:
         return dg.SkipReason(f"Closed {closed} runs.")
 
     return close_killed_runs
+
+
+def mirror_status(home: Home, graph: Graph, versions: Mapping[str, str]) -> dg.SensorDefinition:
+    @dg.sensor(
+        minimum_interval_seconds=10,
+        default_status=dg.DefaultSensorStatus.RUNNING,
+        description="Marks assets as synced or unsynced where Dagster and `rpg status` differ.",
+    )
+    def mirror_status(context: dg.SensorEvaluationContext) -> dg.SkipReason:
+        if context.instance.get_run_records(_UNFINISHED, limit=1):
+            return dg.SkipReason("A run is under way.")
+        last_runs = [it.dagster_run.run_id for it in context.instance.get_run_records(limit=1)]
+        signs = digest([dict(versions), last_runs, _change_times(home)])
+        if signs == context.cursor:
+            return dg.SkipReason("Nothing has changed.")
+        try:
+            corrected = mirror(context.instance, Planner(home, graph), versions)
+        except RpgError as error:
+            return dg.SkipReason(str(error))
+        context.update_cursor(signs)
+        return dg.SkipReason(f"Corrected {corrected} assets.")
+
+    return mirror_status
+
+
+def _change_times(home: Home) -> dict[str, int]:
+    """Of the files and folders that any change to a plan's inputs or to an artifact touches."""
+    patterns = ("*.toml", "state/*.json", "artifacts/*", "artifacts/*/*", "raw/*/*/_delta_log")
+    paths = (path for pattern in patterns for path in home.root.glob(pattern))
+    return {str(path): path.lstat().st_mtime_ns for path in paths}

@@ -1,42 +1,77 @@
 """Runs started by a command: the UI's own assets, in the UI's own history."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import dagster as dg
 
 from pipeline.defs import definitions
-from pipeline.defs.instance import open_instance
+from pipeline.defs.mirror import code_versions, mirror
 from pipeline.defs.resources import TARGETS_TAG, WAREHOUSE
-from pipeline.request import Built, Request
-from pipeline.settings import given_only, load_settings
+from pipeline.history.instance import open_instance
+from pipeline.settings import given_only
+from pipeline.versioning.planner import Planner
+from pipeline.versioning.results import Built
 from warehouse.errors import RpgError
+from warehouse.home import HOME_VARIABLE, Home
 
 
 def launch(
-    request: Request, assets: Sequence[str], config: Mapping[str, Mapping[str, Any]], built: Built
+    planner: Planner, assets: Sequence[str], config: Mapping[str, Mapping[str, Any]], built: Built
 ) -> None:
     """Materialise `assets` in this process, and note in `built` what came of it."""
-    home, overrides = request.home, request.overrides
-    checked = load_settings(home, overrides).model_dump(mode="json")
-    given = {s: {key: checked[s][key] for key in keys} for s, keys in given_only(overrides).items()}
+    home, graph = planner.home, planner.graph
+    checked = planner.settings.model_dump(mode="json")
+    given = {
+        table: {key: checked[table][key] for key in keys}
+        for table, keys in given_only(planner.overrides).items()
+    }
     job = definitions(home, built).resolve_implicit_global_asset_job_def()
-    with open_instance(home) as instance:
+    with open_instance(home) as instance, _as_the_default(home):
+        if any(graph[name].is_plain for name in assets):
+            # A plain asset is recorded as made from the versions that the history shows.
+            mirror(instance, Planner(home, graph), code_versions(home, graph))
         result = job.execute_in_process(
-            asset_selection=[dg.AssetKey(name) for name in assets],
+            asset_selection=[dg.AssetKey.from_user_string(name) for name in assets],
             run_config={
                 "resources": {WAREHOUSE: {"config": given}},
                 "ops": {name: {"config": dict(values)} for name, values in config.items()},
                 "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
             },
-            tags={TARGETS_TAG: " ".join(assets if request.named is None else request.named)},
+            tags={TARGETS_TAG: " ".join(planner.named)},
             instance=instance,
             raise_on_error=False,
         )
-    unbuilt = set(assets) - built.artifacts.keys() - built.counts.keys()
-    if unbuilt and not result.success and not built.errors:
-        checks = result.get_asset_check_evaluations()
-        causes = [check.description for check in checks if not check.passed] or [
-            event.message for event in result.all_events if event.is_failure
-        ]
-        built.errors.append(RpgError(f"The run stopped early. {' '.join(filter(None, causes))}"))
+    made = {
+        event.materialization.asset_key.to_user_string()
+        for event in result.get_asset_materialization_events()
+    }
+    if set(assets) - made and not result.success and not built.errors:
+        built.errors.append(RpgError(f"The run stopped early. {' '.join(_causes(result))}"))
+
+
+def _causes(result: dg.ExecuteInProcessResult) -> list[str]:
+    checks = result.get_asset_check_evaluations()
+    if failed := [check.description or check.check_name for check in checks if not check.passed]:
+        return failed
+    return [
+        f"{event.step_key} failed: {(error.cause or error).to_string()}"
+        for event in result.get_step_failure_events()
+        if (error := event.step_failure_data.error)
+    ] or [event.message or "" for event in result.all_events if event.is_failure]
+
+
+@contextmanager
+def _as_the_default(home: Home) -> Iterator[None]:
+    """So that `open_release()` in a user's asset means this home, as it does under `rpg ui`."""
+    before = os.environ.get(HOME_VARIABLE)
+    os.environ[HOME_VARIABLE] = str(home.root)
+    try:
+        yield
+    finally:
+        if before is None:
+            del os.environ[HOME_VARIABLE]
+        else:
+            os.environ[HOME_VARIABLE] = before

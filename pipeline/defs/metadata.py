@@ -8,8 +8,8 @@ from typing import Any
 
 import dagster as dg
 
-from pipeline.steps.base import Step
 from warehouse.artifacts import Artifact, Check
+from warehouse.home import Home
 
 Results = Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]
 
@@ -21,13 +21,17 @@ def tell(context: dg.AssetExecutionContext, message: str) -> None:
         print(f"{context.asset_key.to_user_string()}: {message}", file=sys.stderr)
 
 
-def artifact_metadata(step: Step, artifact: Artifact, *, reused: bool) -> dict[str, Any]:
-    shown = {**artifact.counts, **step.display(artifact)}
+def artifact_metadata(artifact: Artifact, extra: Mapping[str, Any]) -> dict[str, Any]:
+    """The artifact's counts, and `extra`, which must never hold a member's own text.
+
+    A value is a number, a string (shown as text), a list of dicts (a table), a PyArrow schema, or
+    a Path (a .png is shown, anything else is linked). A schema's key ends in its table's name.
+    """
+    shown = {**artifact.counts, **extra}
     schemas = {name: value for name, value in shown.items() if _is_schema(value)}
     return {
         "version": artifact.version,
         "path": dg.MetadataValue.path(artifact.path),
-        "reused": reused,
         **{name: _value(value) for name, value in shown.items() if name not in schemas},
         **({"dagster/column_schema": _columns(schemas)} if schemas else {}),
     }
@@ -83,4 +87,28 @@ def _columns(schemas: Mapping[str, Any]) -> dg.TableSchema:
             for title, schema in schemas.items()
             for field in schema
         ]
+    )
+
+
+def raw_result(
+    home: Home,
+    sources: list[str],
+    counts: dict[str, int],
+    checks: Iterable[dg.AssetCheckResult] = (),
+) -> dg.MaterializeResult[None]:
+    """What the raw tables of `sources` hold, after a crawl or an import with these `counts`."""
+    from warehouse import raw
+
+    held = raw.snapshot(home, sources)
+    columns = [dg.TableColumn(name, str(dtype)) for name, dtype in raw.POSTS.items()]
+    return dg.MaterializeResult(
+        metadata={
+            **counts,
+            "stories_held": held.stories().select("story_id").count().collect().item(),
+            "dagster/row_count": held.posts().select("post_id").count().collect().item(),
+            "dagster/column_schema": dg.TableSchema(columns),
+            "path": dg.MetadataValue.path(home.raw),
+        },
+        data_version=dg.DataVersion(held.fingerprint()),
+        check_results=list(checks),
     )

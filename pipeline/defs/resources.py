@@ -1,59 +1,43 @@
 """The one resource: a home and its settings, for the length of a run."""
 
+import sys
 import time
-from collections.abc import Iterator
+import traceback
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
-from functools import cached_property
+from functools import partial
+from typing import Any, Self
 
 import dagster as dg
+from pydantic import PrivateAttr
 
 from pipeline import workers
-from pipeline.defs.config import settings_schema
+from pipeline.defs.config import table_config
+from pipeline.defs.failures import as_failure
+from pipeline.defs.metadata import Results, artifact_metadata, check_results, tell
+from pipeline.defs.mirror import code_versions, mirror, shows_other_versions
+from pipeline.history.instance import TRAINING_POOL
 from pipeline.privacy.forget import finish_pending
-from pipeline.request import Built, Request
-from pipeline.settings import Settings, load_settings
-from warehouse.artifacts import Artifact
+from pipeline.settings import SECTIONS, Settings, load_settings
+from pipeline.versioning.graph import Graph
+from pipeline.versioning.plan import Plan
+from pipeline.versioning.planner import Planner
+from pipeline.versioning.results import Built
+from warehouse.artifacts import Artifact, ChecksFailedError
 from warehouse.errors import RpgError
 from warehouse.home import Home
 
 WAREHOUSE = "warehouse"
 TARGETS_TAG = "rpg/targets"
+"""The assets that a command asked for by name."""
 
-
-@dataclass
-class Warehouse:
-    request: Request
-    settings: Settings
-    built: Built
-    closing: ExitStack
-    started: float = field(default_factory=time.time)
-    submitted: dict[str, Future[Artifact]] = field(default_factory=dict)
-    """The steps that were sent to the cluster."""
-
-    @property
-    def home(self) -> Home:
-        return self.request.home
-
-    @cached_property
-    def cluster(self) -> Executor | None:
-        address = workers.scheduler_address(self.settings.pipeline)
-        return self.closing.enter_context(workers.cluster(address)) if address else None
-
-    @contextmanager
-    def explaining(self) -> Iterator[None]:
-        """Keep any error for the command that started the run, and show ours without a trace."""
-        try:
-            yield
-        except (dg.DagsterExecutionInterruptedError, KeyboardInterrupt):
-            self.built.errors.append(RpgError("Stopped. The same command goes on from here."))
-            raise
-        except Exception as error:
-            self.built.errors.append(error)
-            if isinstance(error, RpgError):
-                raise dg.Failure(str(error), allow_retries=False) from None
-            raise
+CrawlConfig = table_config("crawl")
+CorpusConfig = table_config("corpus")
+VectorsConfig = table_config("vectors")
+TrainConfig = table_config("train")
+InterestConfig = table_config("interest")
+PipelineConfig = table_config("pipeline")
 
 
 def run_lock(run_id: str) -> str:
@@ -61,24 +45,122 @@ def run_lock(run_id: str) -> str:
     return f"run-{run_id}"
 
 
-def warehouse_resource(home: Home, built: Built | None = None) -> dg.ResourceDefinition:
-    @dg.resource(
-        config_schema=dg.Field(settings_schema(), default_value={}),
-        description=f"The home {home.root}, and settings that override its rpg.toml.",
-    )
-    def warehouse(context: dg.InitResourceContext) -> Iterator[Warehouse]:
-        overrides = context.resource_config or {}
-        try:
-            settings = load_settings(home, overrides)
-        except RpgError as error:
-            raise dg.Failure(str(error), allow_retries=False) from None
-        assert context.run
-        named = context.run.tags.get(TARGETS_TAG)
-        request = Request(home, overrides, None if named is None else named.split())
-        with ExitStack() as closing:
-            closing.callback(home.lock_file(run_lock(context.run.run_id)).unlink, missing_ok=True)
-            closing.enter_context(home.lock(run_lock(context.run.run_id)))
-            finish_pending(home)
-            yield Warehouse(request, settings, built or Built(), closing)
+class Warehouse(dg.ConfigurableResource[Any]):
+    """The home, and settings that override its rpg.toml for one run."""
 
-    return warehouse
+    crawl: CrawlConfig = CrawlConfig()  # type: ignore[valid-type]
+    corpus: CorpusConfig = CorpusConfig()  # type: ignore[valid-type]
+    vectors: VectorsConfig = VectorsConfig()  # type: ignore[valid-type]
+    train: TrainConfig = TrainConfig()  # type: ignore[valid-type]
+    interest: InterestConfig = InterestConfig()  # type: ignore[valid-type]
+    pipeline: PipelineConfig = PipelineConfig()  # type: ignore[valid-type]
+
+    home: dg.ResourceDependency[Home]
+    graph: dg.ResourceDependency[Graph]
+    built: dg.ResourceDependency[Built | None]
+    """Where a command that started the run reads what came of it."""
+
+    _planner: Planner = PrivateAttr()
+    _closing: ExitStack = PrivateAttr()
+    _cluster: Executor | None = PrivateAttr(None)
+    _sent: dict[str, Future[tuple[Artifact, bool]]] = PrivateAttr(default_factory=dict)
+
+    @property
+    def settings(self) -> Settings:
+        """rpg.toml under this run's config."""
+        return self._planner.settings
+
+    def artifact(self, name: str) -> Artifact:
+        """The current artifact of the asset `name`."""
+        return self._planner.require(name)
+
+    def publish(
+        self,
+        context: dg.AssetExecutionContext,
+        show: Callable[[Artifact], Mapping[str, Any]] = lambda artifact: {},
+    ) -> Results:
+        """Bring a stored asset's artifact up to date, and report it with its checks.
+
+        `show` gives metadata beside the counts; `artifact_metadata` says in what forms.
+        """
+        name, started = context.asset_key.to_user_string(), time.time()
+        with self.explaining():
+            try:
+                artifact, reused = self._planner.publish(name, partial(self._run, context))
+            except ChecksFailedError as error:
+                yield from check_results(error.checks)
+                raise
+            if self.built:
+                self.built.artifacts[name] = artifact
+            news = "unchanged" if reused else f"built in {time.time() - started:.1f} s"
+            print(f"{name}: {news} ({artifact.version})", file=sys.stderr)
+            metadata = artifact_metadata(artifact, show(artifact)) | {"reused": reused}
+        yield dg.MaterializeResult(
+            metadata=metadata,
+            data_version=dg.DataVersion(artifact.version),
+            check_results=check_results(artifact.outcome.checks),
+        )
+
+    def count(self, context: dg.AssetExecutionContext, counts: dict[str, int]) -> None:
+        """Hand the counts of a crawl or an import to the command that started it."""
+        if self.built:
+            self.built.counts[context.asset_key.to_user_string()] = counts
+
+    @contextmanager
+    def explaining(self, own_config: Iterable[str] = ()) -> Iterator[None]:
+        """Give the whole error to the terminal, and to the history only what it may keep."""
+        try:
+            yield
+        except (dg.DagsterExecutionInterruptedError, KeyboardInterrupt):
+            if self.built:
+                self.built.errors.append(RpgError("Stopped. The same command goes on from here."))
+            raise
+        except Exception as error:
+            if self.built:
+                self.built.errors.append(error)
+            elif not isinstance(error, RpgError | OSError):
+                traceback.print_exception(error)
+            failure = as_failure(error, own_config)
+            try:
+                raise failure from None
+            finally:
+                # Dagster stores the exception that was being handled, even after `from None`.
+                failure.__context__ = None
+
+    @contextmanager
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
+        assert context.run and context.instance
+        home, lock = self.home, run_lock(context.run.run_id)
+        overrides = {table: getattr(self, table).model_dump(mode="json") for table in SECTIONS}
+        with ExitStack() as self._closing:
+            with self.explaining():
+                load_settings(home, overrides)
+                self._closing.callback(home.lock_file(lock).unlink, missing_ok=True)
+                self._closing.enter_context(home.lock(lock))
+                finish_pending(home)
+                self._planner = Planner(home, self.graph, overrides, self._named(context.run))
+            yield self
+            # Another recipe's model, or a withdrawn release, must not pass for the current one.
+            planner = Planner(home, self.graph)
+            if shows_other_versions(context.instance, planner):
+                mirror(context.instance, planner, code_versions(home, self.graph))
+
+    def _named(self, run: dg.DagsterRun) -> list[str]:
+        """An asset's Materialize button names it. A job with a name of its own names none."""
+        if TARGETS_TAG in run.tags:
+            return run.tags[TARGETS_TAG].split()
+        return list(self.graph) if run.job_name.startswith("__") else []
+
+    def _run(self, context: dg.AssetExecutionContext, plan: Plan) -> tuple[Artifact, bool]:
+        node = self.graph[context.asset_key.to_user_string()]
+        address = workers.scheduler_address(self.settings.pipeline)
+        if not (address and node.pool == TRAINING_POOL):
+            return plan.publish(partial(tell, context))
+        self._cluster = self._cluster or self._closing.enter_context(workers.cluster(address))
+        # Assets run one after another, so the first model sends all that share its inputs.
+        for name in context.run.step_keys_to_execute or [op.name for op in context.job_def.nodes]:
+            other = self.graph.get(name)
+            is_sibling = other and (other.pool, other.deps) == (node.pool, node.deps)
+            if is_sibling and name not in self._sent:
+                self._sent[name] = self._cluster.submit(self._planner.checked_plan(name).publish)
+        return self._sent[node.name].result()

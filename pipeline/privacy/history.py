@@ -25,7 +25,7 @@ _RUN_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 def erase(home: Home, gone: ForgetList, names: Collection[str], texts: Collection[str]) -> None:
     if not home.dagster.exists():
         return
-    from pipeline.defs.instance import open_instance
+    from pipeline.history.instance import open_instance
 
     holds_them = _detector(home, gone, names, texts)
     decided_at = (home.state / LIST_FILE).stat().st_mtime

@@ -1,6 +1,7 @@
 """Puts the report together from whichever artifacts exist."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -19,6 +20,9 @@ class Sources:
     evaluation: Artifact | None = None
     scores: Artifact | None = None
     is_sample: bool = False
+    recipe: str = "best"
+    stale: Collection[str] = ()
+    """The assets among these three that are out of date."""
 
 
 def render(sources: Sources) -> str:

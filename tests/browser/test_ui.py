@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from pipeline.steps.graph import SOURCES, STEPS
+from pipeline.defs import load_assets, load_graph
 from tests.browser.pages import PATIENCE_MS, open_offline, sticks_out
 from tests.homes import QUICK_TRAINING, add_games
 from tests.servers import finished_runs, running_ui
@@ -45,15 +45,16 @@ def test_materialise_all_see_the_checks_pass_and_retrain_one_model(ui, page, hom
     page.get_by_role("button", name="Materialize all").click()
     assert ui.wait_for(lambda: finished_runs(ui.url), "the run") == ["SUCCESS"]
     page.keyboard.press("Alt+e")
-    for name in (*SOURCES, *STEPS):
+    for name in load_graph():
         expect(page.locator("svg").get_by_text(name, exact=True).first).to_be_visible()
 
-    for step in STEPS.values():
-        if step.checks:
-            go_to(page, f"/assets/{step.name}?view=checks")
-            title = page.get_by_role("listitem").get_by_text(step.name, exact=True)
+    for asset in load_assets():
+        name, checks = asset.key.to_user_string(), list(asset.check_specs)
+        if checks and load_graph()[name].stored:
+            go_to(page, f"/assets/{name}?view=checks")
+            title = page.get_by_role("listitem").get_by_text(name, exact=True)
             expect(title.first).to_be_visible()
-            expect(page.get_by_text("Succeeded", exact=True)).to_have_count(len(step.checks))
+            expect(page.get_by_text("Succeeded", exact=True)).to_have_count(len(checks))
 
     before = {kind: store.current(kind).version for kind in store.kinds()}
     go_to(page, "/assets/char_lm")
@@ -62,7 +63,7 @@ def test_materialise_all_see_the_checks_pass_and_retrain_one_model(ui, page, hom
     launchpad = page.get_by_role("dialog").filter(has_text="Launchpad")
     expect(launchpad.get_by_text("No errors")).to_be_visible()
     write_config(launchpad, "train", "seed: seven")
-    expect(launchpad.get_by_text(re.compile('Invalid scalar.*"Int"')).first).to_be_visible()
+    expect(launchpad.get_by_text(re.compile("train:seed")).first).to_be_visible()
     write_config(launchpad, "train", "seed: 7")
     expect(launchpad.get_by_text("No errors")).to_be_visible()
     launchpad.get_by_role("button", name="Materialize").click()

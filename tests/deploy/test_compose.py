@@ -9,7 +9,7 @@ import psycopg2
 import pytest
 import yaml
 
-from pipeline.defs.instance import DEFAULT_CONFIG
+from pipeline.history.instance import DEFAULT_CONFIG
 from rpg_crawler.sample.games import sample_posts
 from tests.deploy.stack import PORTS, ROOT, Stack, compose_config, services
 from tests.servers import LOOPBACK, finished_runs, graphql

@@ -73,7 +73,7 @@ def test_a_cluster_builds_what_one_machine_does_though_a_worker_dies(
     trained = rpg.json("train", "char-lm", "char-lms")
     assert all(m["dev_perplexity"] < m["unigram_dev_perplexity"] for m in trained.values())
     done = cluster.run_on_scheduler(
-        lambda dask_scheduler: dask_scheduler.task_prefixes["run_on_worker"].state_counts["memory"]
+        lambda dask_scheduler: dask_scheduler.task_prefixes["publish"].state_counts["memory"]
     )
     assert done == 2
 

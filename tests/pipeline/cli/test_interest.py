@@ -6,15 +6,13 @@ import sys
 import polars as pl
 import pytest
 
+from benchmarks.corpus.building import build_assets
 from modeling.interest import scoring
 from modeling.interest.records import FIGURES
 from modeling.interest.release import building
 from modeling.interest.scoring import Scorer, score_story
 from modeling.vectors.english import english
 from pipeline.importers import import_files
-from pipeline.settings import load_settings
-from pipeline.steps.base import Job
-from pipeline.steps.graph import with_upstream
 from rpg_crawler.sample.games import sample_posts
 from tests.modeling.interest.stories import PAYOFF, PLAIN, SETUP, SPANISH, planted
 from warehouse.home import Home
@@ -28,8 +26,7 @@ def add(home, posts):
 
 
 def run_steps(home, **vectors):
-    settings = load_settings(home, {"vectors": vectors})
-    return {s.name: Job(s, home, settings).run() for s in with_upstream(["interest_scores"])}
+    return build_assets(home, "interest_scores", vectors=vectors)
 
 
 @pytest.fixture(scope="module")

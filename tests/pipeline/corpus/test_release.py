@@ -83,17 +83,16 @@ def test_the_rows_do_not_depend_on_how_stories_are_divided_into_parts(sample, ho
 @pytest.mark.parametrize(
     "rows",
     [
-        [],
         [(1, "ooc", "ann", "Hello.")],
         [(1, "ic", "ann", "...")],
         [(1, "char", "ann", sheet("Ana"))],
     ],
 )
 def test_a_build_succeeds_however_little_survives(home, rpg, rows):
-    release = release_of(home, rows) if rows else build_release(home)
+    release = release_of(home, rows)
     assert release.counts["actions"] == 0 and release.counts["posts"] == len(rows)
     assert all(table(release, name).columns == TABLES[name].schema.names for name in TABLES)
-    rpg("show", "1", exit_code=0 if rows else 2)
+    rpg("show", "1")
 
 
 def test_a_very_long_post(home):

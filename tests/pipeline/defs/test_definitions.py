@@ -5,7 +5,6 @@ import dagster as dg
 import pytest
 
 from pipeline.defs import defs
-from pipeline.defs.config import settings_schema
 from pipeline.settings import SECTIONS
 
 HEAVY = {"torch", "spacy", "gensim", "scrapy", "polars", "numpy", "matplotlib"}
@@ -45,6 +44,7 @@ def test_the_public_names(definitions):
         "daily_recrawl": "STOPPED",
         "retrain_on_growth": "STOPPED",
         "close_killed_runs": "RUNNING",
+        "mirror_status": "RUNNING",
     }
 
 
@@ -64,13 +64,18 @@ def test_every_check_blocks(definitions):
     assert all(check.blocking and check.description for check in checks)
 
 
-def test_the_launchpad_offers_every_setting_with_its_type():
-    schema = {name: field.config_type.fields for name, field in settings_schema().items()}
+def test_the_launchpad_offers_every_setting_with_its_type(definitions):
+    config = definitions.resources["warehouse"].get_resource_definition().config_schema
+    schema = {name: field.config_type.fields for name, field in config.config_type.fields.items()}
     assert {name: set(fields) for name, fields in schema.items()} == {
         name: set(model.model_fields) for name, model in SECTIONS.items()
     }
-    assert schema["train"]["epochs"].config_type.key == "Int"
-    assert schema["train"]["recipe"].config_type.config_values == ["best", "paper", "tuned"]
+    assert schema["train"]["epochs"].config_type.inner_type.key == "IntSourceType"
+    assert schema["train"]["recipe"].config_type.inner_type.config_values == [
+        "best",
+        "paper",
+        "tuned",
+    ]
     assert schema["crawl"]["delay"].description.endswith("Default: 1.0.")
 
 
@@ -90,6 +95,7 @@ def test_definitions_load_without_heavy_libraries_and_write_nothing(home):
 
 
 def test_help_and_status_do_not_load_dagster(home):
+    modules_after("from pipeline.asset_graph import asset_graph; asset_graph()", home)
     run = "from pipeline.cli.main import main\nmain([{!r}], standalone_mode=False)".format
     assert modules_after(run("--help"), home) & {*HEAVY, "dagster", "pydantic"} == set()
     assert modules_after(run("status"), home) & {"dagster", "torch", "spacy", "scrapy"} == set()

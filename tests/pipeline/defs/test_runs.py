@@ -6,17 +6,18 @@ from dataclasses import dataclass
 import dagster as dg
 import pytest
 
+from pipeline.asset_graph import asset_graph
 from pipeline.corpus.stages import audit
 from pipeline.defs import automation, defs
-from pipeline.defs.instance import open_instance
 from pipeline.defs.resources import run_lock
-from pipeline.steps.graph import SOURCES, STEPS
+from pipeline.history.instance import open_instance
 from rpg_crawler.sample.server import SampleForum
 from tests.conftest import Rpg
 from tests.homes import QUICK_TRAINING, add_games, games
 from warehouse.artifacts import Check, Store
 from warehouse.home import Home
 
+STORED = [name for name, node in asset_graph().items() if node.stored]
 MODELS = {"action_lm", "action_lms", "char_lm", "char_lms"}
 
 
@@ -37,7 +38,6 @@ class Ui:
                 instance,
                 raise_on_error=False,
                 asset_selection=assets and [dg.AssetKey(name) for name in assets],
-                tags=job.run_tags,
             )
 
     def tick(self, sensor):
@@ -75,14 +75,14 @@ def test_materialize_all_works_on_what_the_home_holds(first_run):
     home, result = first_run
     assert result.success
     shown = metadata(result)
-    assert set(shown) == {*SOURCES, *STEPS}
+    assert set(shown) == set(asset_graph())
     assert shown["forum_posts"]["requests"].value == 0
     assert shown["imported_posts"]["dagster/row_count"].value == games(8).height
     assert shown["corpus"]["stories"].value == 8
     assert shown["corpus"]["dagster/column_schema"].value.columns[0].description
     assert all(check.passed for check in result.get_asset_check_evaluations())
     versions = {row["asset"]: row["version"] for row in Rpg(home).json("status")["assets"]}
-    for event in result.get_asset_materialization_events()[len(SOURCES) :]:
+    for event in result.get_asset_materialization_events()[2:]:
         name = event.asset_key.to_user_string()
         assert event.materialization.tags["dagster/data_version"] == versions[name]
 
@@ -97,7 +97,7 @@ def test_history_holds_no_member_s_name_or_post(first_run):
 
 def test_nothing_new_builds_nothing(whole):
     shown = metadata(Ui(whole).run())
-    assert all(shown[name]["reused"].value for name in STEPS)
+    assert all(shown[name]["reused"].value for name in STORED)
     with open_instance(whole) as instance:
         runs = instance.get_runs_count()
         Rpg(whole)("run")
@@ -150,7 +150,13 @@ def test_a_failed_check_stops_what_follows_and_keeps_the_release(whole, monkeypa
     assert not result.success
     failed = [check for check in result.get_asset_check_evaluations() if not check.passed]
     assert [check.check_name for check in failed] == ["unique_ids"]
-    assert set(metadata(result)) == {*SOURCES, "filtered_sentences", "normalized_tokens", "splits"}
+    assert set(metadata(result)) == {
+        "forum_posts",
+        "imported_posts",
+        "filtered_sentences",
+        "normalized_tokens",
+        "splits",
+    }
     assert "unique_ids: twice" in Rpg(whole)("build", exit_code=1).stderr
     assert Store(whole).versions("corpus") == [before] == [Store(whole).current("corpus")]
 

@@ -1,10 +1,6 @@
-from pipeline.settings import load_settings
-from pipeline.steps.base import Job
-from pipeline.steps.graph import with_upstream
+from benchmarks.corpus.building import build_assets
 
 
 def build_report(home, *targets):
-    """Build `targets` and then the report, without Dagster, and give the page's path."""
-    for step in with_upstream([*targets, "report"]):
-        artifact = Job(step, home, load_settings(home)).run()
-    return artifact.path / "report.html"
+    """Build `targets` and then the report, without a Dagster run, and give the page's path."""
+    return build_assets(home, *targets, "report")["report"].path / "report.html"

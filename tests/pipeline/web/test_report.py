@@ -22,7 +22,7 @@ def texts(html, selector):
 
 def test_an_empty_home_gets_a_page_that_says_what_to_run(home):
     commands = texts(build_report(home), ".notice code:first-of-type")
-    assert commands == ["rpg build", "rpg evaluate", "rpg interest"]
+    assert commands == ["rpg build", "rpg evaluate --recipe best", "rpg interest"]
 
 
 def test_the_demo_s_report_says_that_its_games_are_samples(home):
@@ -54,7 +54,8 @@ def test_stories_are_ranked_and_older_scores_are_said_to_be_so(home, monkeypatch
 
     first = Store(home).current("corpus").version
     add_games(home, 1, skip=4)
-    assert first in texts(build_report(home, "corpus"), "#stories .notice")[0]
+    stale, other = texts(build_report(home, "corpus"), "#stories .notice")
+    assert "out of date" in stale and first in other
 
 
 def test_a_corpus_of_which_nothing_survives_has_a_report(home, tmp_path):

@@ -1,4 +1,4 @@
-"""The Dagster instance of a home: one history for the UI and the commands."""
+"""Opens a home's Dagster instance."""
 
 import shutil
 from pathlib import Path

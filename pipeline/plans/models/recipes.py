@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from modeling.lm.recipes import MODELS, Recipe, best_recipe, paper_recipe, with_epochs
-from pipeline.steps.train_settings import TrainSettings
+from modeling.lm.settings import TrainSettings
 from warehouse.artifacts import Artifact, require_known_format
 from warehouse.errors import InputError
 from warehouse.files import read_json, write_json

@@ -8,13 +8,10 @@ from typing import Any
 from modeling.lm.recipes import MODELS, Recipe
 from modeling.lm.training.trainer import Run
 from modeling.lm.training.tuning import Found, Search, tune
-from pipeline.settings import Settings
-from pipeline.steps.base import Job
-from pipeline.steps.graph import STEPS
-from pipeline.steps.model_recipes import keep_tuned
-from pipeline.steps.model_training import asset_name
-from pipeline.workers import scheduler_address
-from warehouse.home import Home
+from pipeline.plans.models.recipes import keep_tuned
+from pipeline.plans.models.training import asset_name
+from pipeline.versioning.planner import Planner
+from pipeline.workers import pool, scheduler_address
 
 
 class _Here(Executor):
@@ -30,26 +27,26 @@ class _Here(Executor):
 
 
 def tune_model(
-    home: Home,
-    settings: Settings,
+    planner: Planner,
     model: str,
     trials: int,
     minutes: float,
     at_once: int,
     report: Callable[[str], None],
 ) -> Found:
-    job = Job(STEPS[asset_name(model)], home, settings)
-    spec, train = job.step.plan(job), settings.train
+    home, settings, plan = planner.home, planner.settings, planner.checked_plan(asset_name(model))
+    spec, train = plan.spec, settings.train
     search = Search(
         MODELS[model],
         Recipe(**spec.settings["recipe"]),
-        job.input("corpus").path,
-        job.input("word_vectors").path,
+        plan.artifacts["corpus"].path,
+        plan.artifacts["word_vectors"].path,
         Run(train.seed, train.device, train.minutes),
     )
     journal = home.work / "tuning" / f"{spec.kind}-{spec.version}.jsonl"
     spread = at_once > 1 or scheduler_address(settings.pipeline)
-    with home.lock(f"tuning-{model}"), job.pool() if spread else nullcontext(_Here()) as executor:
+    workers = pool(settings.pipeline) if spread else nullcontext(_Here())
+    with home.lock(f"tuning-{model}"), workers as executor:
         found = tune(
             search,
             journal,

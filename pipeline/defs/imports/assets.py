@@ -1,0 +1,40 @@
+"""The asset that brings posts in from files."""
+
+from pathlib import Path
+
+import dagster as dg
+from pydantic import Field
+
+from pipeline.defs.graph import RAW
+from pipeline.defs.metadata import Results, raw_result
+from pipeline.defs.resources import Warehouse
+from pipeline.importers import import_files
+from pipeline.sample_home import refuse_sample_home
+
+
+class ImportConfig(dg.Config):
+    files: list[str] = Field([], description="Parquet, CSV, TSV or JSON Lines.")
+    source: str = Field("import", description="The prefix of their ids.")
+    columns: dict[str, str] = Field({}, description="Our name: your header.")
+    encoding: str | None = Field(None, description="Of text files that are not UTF-8.")
+    date_order: str | None = Field(None, description="dmy or mdy, where dates allow both.")
+    replace: bool = Field(False, description="Overwrite posts that differ.")
+
+
+@dg.asset(group_name="crawl", kinds={"deltalake"}, metadata=RAW)
+def imported_posts(
+    context: dg.AssetExecutionContext, warehouse: Warehouse, config: ImportConfig
+) -> Results:
+    """One row a post that was brought in from a file. Name files in the Launchpad to add them;
+    without any, it counts what the home holds."""
+    from warehouse import raw
+
+    home, counts = warehouse.home, {}
+    with warehouse.explaining(ImportConfig.model_fields):
+        if files := [Path(name).expanduser() for name in config.files]:
+            refuse_sample_home(home)
+            counts = import_files(home, files, **config.model_dump(exclude={"files"}))
+        warehouse.count(context, counts)
+        sources = [source for source in raw.sources(home) if source != raw.CRAWL_SOURCE]
+        held = raw_result(home, sources, counts)
+    yield held

@@ -1,0 +1,1 @@
+"""How interesting each story is."""

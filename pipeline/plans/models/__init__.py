@@ -1,0 +1,1 @@
+"""Plans of the language models and of what is made with them."""

@@ -1,1 +1,0 @@
-"""The steps that make artifacts. Dagster assets and commands are both made from them."""

@@ -1,0 +1,1 @@
+"""Which version each asset should have, which it has, and why they differ. No Dagster here."""

@@ -1,0 +1,19 @@
+"""What came of a run."""
+
+from dataclasses import dataclass, field
+
+from warehouse.artifacts import Artifact
+
+
+@dataclass
+class Built:
+    """The assets' artifacts, the crawl's and the import's counts, and what went wrong."""
+
+    artifacts: dict[str, Artifact] = field(default_factory=dict)
+    counts: dict[str, dict[str, int]] = field(default_factory=dict)
+    errors: list[Exception] = field(default_factory=list)
+
+    def or_raise(self) -> "Built":
+        if self.errors:
+            raise self.errors[0]
+        return self
