@@ -10,9 +10,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from warehouse.releases.reading import Action, Character, Post, Release, Story, open_release
+    from warehouse.releases.reading import (
+        Action,
+        Character,
+        Post,
+        Release,
+        Segment,
+        Story,
+        open_release,
+    )
 
-__all__ = ["Action", "Character", "Post", "Release", "Story", "open_release"]
+__all__ = ["Action", "Character", "Post", "Release", "Segment", "Story", "open_release"]
 
 
 def __getattr__(name: str) -> Any:

@@ -101,7 +101,11 @@ class Artifact:
     @classmethod
     def open(cls, path: Path) -> "Artifact":
         # Resolved, so that a reader of `current` keeps its version while another is published.
-        path = path.resolve()
+        return cls.read(path.resolve())
+
+    @classmethod
+    def read(cls, path: Path) -> "Artifact":
+        """The artifact at exactly this path, which may be a URL's."""
         manifest = read_json(path / MANIFEST)
         if manifest is None:
             raise InputError(f"{path} is not an rpg-corpus artifact: it has no {MANIFEST}.")

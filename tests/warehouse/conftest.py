@@ -1,6 +1,7 @@
 import pytest
 
 from tests.releases import add, build, games
+from tests.warehouse.played import FORMAT_1_RELEASE, played_release
 from warehouse import open_release
 from warehouse.home import Home
 
@@ -18,3 +19,21 @@ def release(tmp_path_factory):
     add(home, games(1, 2, 3, 4, 5, 6) + talk)
     build(home)
     return open_release(home.root)
+
+
+@pytest.fixture(scope="package")
+def played(tmp_path_factory):
+    return played_release(Home(tmp_path_factory.mktemp("played")))
+
+
+@pytest.fixture(scope="package")
+def first_release():
+    return open_release(FORMAT_1_RELEASE)
+
+
+@pytest.fixture
+def offline(monkeypatch, tmp_path):
+    for name in ("HF_HUB_OFFLINE", "HF_DATASETS_OFFLINE", "HF_HUB_DISABLE_TELEMETRY"):
+        monkeypatch.setenv(name, "1")
+    monkeypatch.setenv("HF_HOME", str(tmp_path / "hf"))
+    monkeypatch.setenv("CROISSANT_CACHE", str(tmp_path / "croissant"))

@@ -18,13 +18,7 @@ from tests.releases import add, build, game
 from warehouse.releases.layout import table_files
 from warehouse.releases.schemas import TABLES
 
-
-@pytest.fixture(autouse=True)
-def offline(monkeypatch, tmp_path):
-    for name in ("HF_HUB_OFFLINE", "HF_DATASETS_OFFLINE", "HF_HUB_DISABLE_TELEMETRY"):
-        monkeypatch.setenv(name, "1")
-    monkeypatch.setenv("HF_HOME", str(tmp_path / "hf"))
-    monkeypatch.setenv("CROISSANT_CACHE", str(tmp_path / "croissant"))
+pytestmark = pytest.mark.usefixtures("offline")
 
 
 @pytest.fixture
@@ -37,7 +31,7 @@ def bare(home):
 def hugging_face(folder, name):
     import datasets
 
-    return datasets.load_dataset(str(folder), name, split="train").to_list()
+    return datasets.load_dataset(str(folder), name, split="all").to_list()
 
 
 READERS = {
@@ -58,7 +52,10 @@ def test_each_reader_gives_every_row_through_the_stable_path(release, reader):
     for name in ("stories", "posts", "characters", "descriptions", "actions"):
         rows = READERS[reader](release.path.parent / "current", name)
         assert len(rows) == release.counts[name] > 0
-        assert rows == release.table(name).to_dicts()
+        expected = release.table(name).to_dicts()
+        if reader == "datasets":  # which puts the splits in its own order
+            rows, expected = (sorted(r, key=lambda row: row["story_id"]) for r in (rows, expected))
+        assert rows == expected
 
 
 @pytest.mark.parametrize("reader", ["duckdb", "pandas", "polars", "pyarrow"])
@@ -70,7 +67,7 @@ def test_hugging_face_streams_an_empty_table(bare):
     import datasets
 
     with pytest.raises(ValueError, match="no data"):
-        hugging_face(bare, "actions")
+        datasets.load_dataset(str(bare), "actions", split="train")
     assert list(datasets.load_dataset(str(bare), "actions", split="train", streaming=True)) == []
 
 
@@ -102,6 +99,16 @@ def test_mlcroissant_validates_the_metadata_and_reads_by_it(release):
     posts, tokens = json.loads(subprocess.check_output(command))
     assert posts == release.table("posts")["post_id"].to_list()
     assert tokens == len(next(release.actions()).tokens[0])
+
+
+def test_the_metadata_has_all_that_croissant_requires(release):
+    """The specification requires these, though mlcroissant does not."""
+    metadata = json.loads((release.path / "croissant.json").read_bytes())
+    assert all(metadata[key] for key in ("name", "description", "conformsTo", "distribution"))
+    assert metadata["license"]["@type"] == "sc:CreativeWork"
+    assert metadata["creator"]["@type"] == "sc:Organization"
+    assert metadata["url"] == f"urn:rpg-corpus:release:{release.version}"
+    assert metadata["datePublished"] == "2016-03-07"
 
 
 def test_the_card_states_the_version_dates_counts_and_every_column(release):

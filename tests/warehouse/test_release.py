@@ -28,6 +28,28 @@ def test_walk_from_a_story_to_a_characters_actions(release):
     assert story.posts("ic")[0].posted_at == datetime(2016, 3, 3, 14, 1, tzinfo=UTC)
 
 
+def test_a_character_has_fields_and_readable_segments_with_a_sheet_or_without(played):
+    story = played.story("import:test")
+    ana, tomas = story.characters()
+    assert (ana.evidence, ana.sheet().tab, ana.fields()) == ("sheet", "char", {"age": "31"})
+    assert (tomas.evidence, tomas.sheet(), tomas.fields()) == ("play", None, {})
+    assert tomas.description() == []
+    said = [(segment.kind, segment.text) for segment in tomas.segments()]
+    assert said[:2] == [("speech", '"Nobody living,"'), ("action", "Tomas said.")]
+    assert [segment.text for segment in story.segments("ooc")] == ["((Perception 1d20+3))"]
+    assert len(list(played.segments())) == played.table("segments").height
+
+
+def test_a_release_of_format_1_opens_and_says_what_it_lacks(first_release):
+    assert len(list(first_release.posts())) == first_release.counts["posts"] == 27
+    ana = first_release.story(2).characters()[0]
+    assert (ana.name, ana.evidence, len(ana.actions())) == ("Ana Roe", "sheet", 2)
+    assert ana.sheet().text.startswith("Name: Ana Roe")
+    for lacking in (ana.segments, ana.fields):
+        with pytest.raises(InputError, match="rpg build"):
+            lacking()
+
+
 def test_walking_and_frames_agree(release):
     by_story = [post for story in release.stories() for post in story.posts()]
     assert by_story == list(release.posts())

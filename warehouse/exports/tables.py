@@ -4,6 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
+from warehouse.releases.layout import SPLITS
 from warehouse.releases.reading import Release
 
 _ISO_TIME = "%Y-%m-%dT%H:%M:%S%.fZ"
@@ -36,7 +37,7 @@ def write_csv(release: Release, folder: Path) -> None:
 
 def write_sentences(release: Release, folder: Path) -> None:
     for name in ("actions", "descriptions"):
-        for split in ("train", "dev", "test"):
+        for split in SPLITS:
             sentences = release.scan(name).filter(split=split).select(pl.col("tokens").explode())
             sentences.select(pl.col("tokens").list.join(" ")).filter(
                 pl.col("tokens") != ""

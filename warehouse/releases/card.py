@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from datetime import date
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -11,14 +12,33 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from warehouse.releases.croissant import croissant
-from warehouse.releases.layout import CARD, CROISSANT, table_files, table_names, table_pattern
+from warehouse.releases.croissant import RIGHTS, Publication, citation_of, croissant
+from warehouse.releases.layout import (
+    CARD,
+    CROISSANT,
+    SPLITS,
+    split_patterns,
+    table_files,
+    table_names,
+    table_pattern,
+)
 from warehouse.releases.schemas import TABLES
 
-RIGHTS = (
-    "The writers keep the copyright in their posts. This release grants no licence to them: "
-    "check the source's terms before you share it."
-)
+READING = """\
+## Reading it
+
+From this folder:
+
+```python
+duckdb.sql("SELECT * FROM 'posts.parquet/*.parquet'")
+pandas.read_parquet("posts.parquet")
+polars.read_parquet("posts.parquet")
+pyarrow.parquet.read_table("posts.parquet")
+datasets.load_dataset(os.getcwd(), "posts", split="all")
+```
+
+Each file holds stories of one split, so Hugging Face's `train`, `dev` and `test` are the corpus's.
+"""
 
 
 def describe(folder: Path, *, version: str, settings: Mapping[str, Any], rules: str | int) -> None:
@@ -27,26 +47,23 @@ def describe(folder: Path, *, version: str, settings: Mapping[str, Any], rules: 
     Neither holds a clock time or a member's words, so the same inputs give the same bytes.
     """
     tables = [name for name in TABLES if name in table_names(folder)]
-    citation = (
-        f"@misc{{rpg-corpus-{version},\n"
-        f"  title = {{Forum role-play corpus, release {version}}},\n"
-        f"  note = {{Built with rpg-corpus, rules version {rules}}}\n}}"
-    )
-    template = files("warehouse").joinpath("card_template.md").read_text(encoding="utf-8")
-    card = Template(template).substitute(
+    citation = citation_of(version, rules)
+    template = files("warehouse.releases").joinpath("card_template.md").read_text(encoding="utf-8")
+    card = tables_front_matter(folder, version) + Template(template).substitute(
         version=version,
-        configs="\n".join(_config(folder, name, version) for name in tables),
         sources=_sources(folder),
         splits=_splits(folder),
         rules=rules,
         settings=json.dumps(settings, indent=2, sort_keys=True, ensure_ascii=False, default=str),
         tables="\n\n".join(_table_section(folder, name) for name in tables),
-        posts_pattern=table_pattern(folder, "posts"),
+        reading=READING,
         rights=RIGHTS,
         citation=citation,
     )
     (folder / CARD).write_text(card, encoding="utf-8")
-    metadata = croissant(folder, tables, version=version, rights=RIGHTS, citation=citation)
+    # The newest post stands in for the day of publication, and the epoch if none has a date.
+    newest = _scan(folder, "posts").select(pl.col("posted_at").max().dt.date()).collect().item()
+    metadata = croissant(folder, version, citation, Publication(newest or date(1970, 1, 1)))
     (folder / CROISSANT).write_text(json.dumps(metadata, indent=2) + "\n", encoding="utf-8")
 
 
@@ -54,15 +71,26 @@ def _scan(folder: Path, name: str) -> pl.LazyFrame:
     return pl.scan_parquet(table_files(folder, name), glob=False)
 
 
-def _config(folder: Path, name: str, version: str) -> str:
-    """How Hugging Face finds a table."""
-    lines = [
-        f"- config_name: {name}",
-        f"  data_files: {table_pattern(folder, name)}",
+def tables_front_matter(folder: Path, version: str) -> str:
+    names = [name for name in TABLES if name in table_names(folder)]
+    configs = {
+        name: split_patterns(folder, name) or {"train": table_pattern(folder, name)}
+        for name in names
+    }
+    return front_matter(configs, version)
+
+
+def front_matter(configs: Mapping[str, Mapping[str, str]], version: str) -> str:
+    """How Hugging Face finds the files of each configuration and split."""
+    lines = ["pretty_name: Forum role-play corpus", "license: other"]
+    lines += ["task_categories:", "- text-generation", "configs:"]
+    for name, patterns in configs.items():
         # Its cache goes by the folder's name and this text, and `current` keeps its name.
-        f"  description: Release {version}",
-    ]
-    return "\n".join(lines + ["  default: true"] * (name == "posts"))
+        lines += [f"- config_name: {name}", f"  description: Release {version}", "  data_files:"]
+        for split, pattern in patterns.items():
+            lines += [f"  - split: {split}", f"    path: {pattern}"]
+        lines += ["  default: true"] * (name == "posts")
+    return "\n".join(["---", *lines, "---", "", ""])
 
 
 def _sources(folder: Path) -> str:
@@ -90,7 +118,7 @@ def _sources(folder: Path) -> str:
 def _splits(folder: Path) -> str:
     tables = ("stories", "descriptions", "actions")
     counts = [dict(_scan(folder, name).group_by("split").len().collect().rows()) for name in tables]
-    rows = [(split, *(n.get(split, 0) for n in counts)) for split in ("train", "dev", "test")]
+    rows = [(split, *(n.get(split, 0) for n in counts)) for split in SPLITS]
     return _markdown_table(("Split", *map(str.capitalize, tables)), rows)
 
 

@@ -1,12 +1,14 @@
 """Croissant 1.1 metadata for a release."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
-from warehouse.releases.layout import table_pattern
+from warehouse.releases.layout import table_files, table_names, table_pattern
 from warehouse.releases.schemas import TABLES, Column
 
 # The vocabulary's terms, as the specification's context maps them.
@@ -36,9 +38,36 @@ _DATA_TYPES = (
 )
 
 
+RIGHTS = (
+    "The writers keep the copyright in their posts. This release grants no licence to them: "
+    "check the source's terms before you share it."
+)
+
+
+@dataclass(frozen=True)
+class Publication:
+    """What Croissant requires and only a publisher knows. What is None gets a neutral value."""
+
+    day: date
+    creator: str | None = None
+    url: str | None = None
+    license_url: str | None = None
+
+
+def citation_of(version: str, rules: str | int) -> str:
+    return (
+        f"@misc{{rpg-corpus-{version},\n"
+        f"  title = {{Forum role-play corpus, release {version}}},\n"
+        f"  note = {{Built with rpg-corpus, rules version {rules}}}\n}}"
+    )
+
+
 def croissant(
-    folder: Path, tables: Sequence[str], *, version: str, rights: str, citation: str
+    folder: Path, version: str, citation: str, publication: Publication
 ) -> dict[str, Any]:
+    files = {name: table_files(folder, name) for name in TABLES if name in table_names(folder)}
+    tables = {name: pq.read_schema(paths[0]).names for name, paths in files.items()}
+    rights = {"@type": "sc:CreativeWork", "name": "No licence", "text": RIGHTS}
     return {
         "@context": _CONTEXT,
         "@type": "sc:Dataset",
@@ -46,9 +75,15 @@ def croissant(
         "name": f"rpg-corpus-{version}",
         "description": "Forum role-play: posts, characters, and their sheets and actions. "
         "README.md gives the sources, rules and limits.",
+        "url": publication.url or f"urn:rpg-corpus:release:{version}",
+        "creator": {
+            "@type": "sc:Organization",
+            "name": publication.creator or "The writers of these games",
+        },
+        "datePublished": publication.day.isoformat(),
         # Croissant wants a semantic version, in which a hash can only be build metadata.
         "version": f"1.0.0+{version}",
-        "license": rights,
+        "license": publication.license_url or rights,
         "citeAs": citation,
         "distribution": [
             {
@@ -66,7 +101,11 @@ def croissant(
                 "@id": name,
                 "name": name,
                 "description": TABLES[name].description,
-                "field": [_field(name, column) for column in TABLES[name].columns],
+                "field": [
+                    _field(name, column)
+                    for column in TABLES[name].columns
+                    if column.name in tables[name]
+                ],
             }
             for name in tables
         ],

@@ -1,8 +1,9 @@
 """Read a release's table a row group at a time, so that one story never loads the rest."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from pathlib import Path
@@ -10,6 +11,9 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+
+from warehouse.errors import RpgError
+from warehouse.urls import is_url
 
 Row = tuple[Any, ...]
 _READ_AHEAD = 3
@@ -26,9 +30,12 @@ class _Group(NamedTuple):
 class RowGroups:
     """Some columns of one table, as tuples. Rows of one story lie together in the files."""
 
-    def __init__(self, files: Sequence[Path], columns: Sequence[str]) -> None:
-        self._columns = list(columns)
-        self._metadata = {path: pq.read_metadata(path) for path in files}
+    def __init__(
+        self, files: Sequence[Path], columns: Sequence[str], absent: Mapping[str, Any] | None = None
+    ) -> None:
+        """`absent` gives the value of each column that a file may lack."""
+        self._columns, self._absent = list(columns), absent or {}
+        self._metadata = {path: _metadata(path) for path in files}
         self._groups = []
         for path, metadata in self._metadata.items():
             story_column = [column.path for column in metadata.schema].index("story_id")
@@ -59,8 +66,12 @@ class RowGroups:
 
     def _read(self, group: _Group) -> pa.Table:
         metadata = self._metadata[group.path]
-        with pq.ParquetFile(group.path, metadata=metadata, pre_buffer=False) as file:
-            return file.read_row_group(group.number, self._columns, use_threads=False)
+        with _opened(group.path) as source:
+            file = pq.ParquetFile(source, metadata=metadata, pre_buffer=False)
+            table = file.read_row_group(group.number, self._columns, use_threads=False)
+        for name in set(self._columns) - set(table.column_names):
+            table = table.append_column(name, pa.repeat(self._absent[name], table.num_rows))
+        return table.select(self._columns)
 
     def _read_by_story(self, group: _Group) -> tuple[pa.Table, dict[str, tuple[int, int]]]:
         table = self._read(group)
@@ -68,6 +79,22 @@ class RowGroups:
         for row, story_id in enumerate(table["story_id"].to_pylist()):
             ranges[story_id] = ranges.get(story_id, (row,))[0], row + 1
         return table, ranges
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    """A file on a disk, or at a URL, from which only the ranges that are read are fetched."""
+    remote: Any = path
+    try:
+        with remote.open("rb", cache_type="none") if is_url(path) else pa.OSFile(str(path)) as file:
+            yield file
+    except (pa.ArrowException, OSError) as error:
+        raise RpgError(f"{path} cannot be read ({error}). `rpg verify` finds damage.") from error
+
+
+def _metadata(path: Path) -> pq.FileMetaData:
+    with _opened(path) as source:
+        return pq.read_metadata(source)
 
 
 def _tuples(table: pa.Table) -> Iterator[Row]:

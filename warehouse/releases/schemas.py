@@ -177,7 +177,11 @@ TABLES: dict[str, Table] = {
 def write_table(name: str, frame: pl.DataFrame, path: Path) -> None:
     """Write rows of the named table to one file, in that table's schema whatever they hold."""
     schema = TABLES[name].schema
-    rows = frame.select(schema.names).rechunk().to_arrow().cast(schema)
+    write_rows(frame.select(schema.names).rechunk().to_arrow().cast(schema), path)
+
+
+def write_rows(rows: pa.Table, path: Path) -> None:
+    schema = rows.schema
     path.parent.mkdir(parents=True, exist_ok=True)
     with pq.ParquetWriter(
         path,

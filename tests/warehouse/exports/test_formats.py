@@ -1,11 +1,12 @@
 import csv
 import json
+import shutil
 
 import pytest
 
 from tests.warehouse.conftest import AWKWARD
 from warehouse.errors import InputError
-from warehouse.exports import export, remove_exports
+from warehouse.exports import FORMATS, export, remove_exports
 
 
 def read_jsonl(path):
@@ -57,6 +58,41 @@ def test_each_convokit_conversation_is_one_tree(release, tmp_path):
     assert len(seen) == release.counts["posts"]
 
 
+def test_convokit_speakers_can_be_characters(played, tmp_path):
+    export(played, "convokit", tmp_path / "out", speakers="characters")
+    speakers, index = (
+        json.loads((tmp_path / f"out/{name}.json").read_bytes()) for name in ("speakers", "index")
+    )
+    _, *told = read_jsonl(tmp_path / "out/utterances.jsonl")[:5]
+    who = ["master", "import:dev-ana", "import:dev-tom", "master"]
+    assert [utterance["speaker"] for utterance in told] == who
+    assert [segment["kind"] for segment in told[1]["meta"]["segments"]] == [
+        "action",
+        "ooc",
+        "speech",
+    ]
+    assert speakers["import:dev-ana"]["meta"]["fields"] == {"age": "31"}
+    assert speakers["import:dev-tom"]["meta"]["sheet"] is None
+    assert index["speakers-index"].keys() == speakers["import:dev-tom"]["meta"].keys()
+    assert index["utterances-index"].keys() == told[0]["meta"].keys()
+
+
+@pytest.mark.parametrize("format_name", ["jsonl", "csv", "text", "convokit"])
+def test_a_release_of_format_1_is_exported(first_release, tmp_path, format_name):
+    files = export(first_release, format_name, tmp_path / "out").files
+    assert any(b"lantern" in (tmp_path / "out" / name).read_bytes() for name in files)
+
+
+@pytest.mark.parametrize("format_name", FORMATS)
+def test_a_damaged_part_stops_an_export(played, rpg, tmp_path, format_name):
+    copy = shutil.copytree(played.path, tmp_path / "copy")
+    part = next(copy.glob("posts.parquet/*"))
+    part.write_bytes(part.read_bytes()[:-100])
+    result = rpg("export", format_name, tmp_path / "out", "--release", copy, exit_code=1)
+    assert f"{part} is damaged" in result.stderr
+    assert not (tmp_path / "out").exists()
+
+
 def test_an_export_overwrites_nothing(release, tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     for folder in (tmp_path, tmp_path / "notes.txt", release.path / "inside"):
@@ -66,8 +102,8 @@ def test_an_export_overwrites_nothing(release, tmp_path):
 
 
 def test_removing_exports_leaves_a_users_own_files(release, tmp_path):
-    for name in ("a", "b"):
-        export(release, "text", tmp_path / name)
+    for name, format_name in (("a", "huggingface"), ("b", "text")):
+        export(release, format_name, tmp_path / name)
     (tmp_path / "b/notes.txt").write_text("mine")
     remove_exports(tmp_path)
     assert sorted(tmp_path.rglob("*")) == [tmp_path / "b", tmp_path / "b/notes.txt"]
@@ -77,3 +113,6 @@ def test_the_command_exports_the_named_release(release, rpg, tmp_path):
     answer = rpg.json("export", "text", tmp_path / "out", "--release", release.path)
     assert answer["release"] == release.version
     assert "actions.train.txt" in answer["files"]
+    rpg("export", "text", tmp_path / "scored", "--scored", "--release", release.path)
+    assert (tmp_path / "scored/actions.test.txt").read_text().endswith(" <eos>\n")
+    assert "is for `rpg export text`" in rpg("export", "csv", "x", "--scored", exit_code=2).stderr

@@ -1,0 +1,64 @@
+import pytest
+
+from tests.warehouse.exports.test_formats import read_jsonl
+from tests.warehouse.played import POSTS, SHEET
+from warehouse.errors import InputError
+from warehouse.exports import export
+from warehouse.exports.table_talk import has_table_talk
+
+
+def contents(example):
+    return {message["role"]: message["content"] for message in example["messages"]}
+
+
+def test_an_example_is_the_sheet_the_scene_and_the_post_without_table_talk(played, tmp_path):
+    counts = export(played, "chat", tmp_path / "out").counts
+    assert counts == {"train": 3, "dev": 3, "test": 3, "no_character": 6, "table_talk": 3}
+    assert sum(counts.values()) == 3 * len(POSTS)
+    examples = read_jsonl(tmp_path / "out/dev.jsonl")
+    assert [example["post_id"] for example in examples] == [f"import:dev-{n}" for n in (1, 2, 5)]
+    ana, tomas, _ = map(contents, examples)
+    assert list(ana) == ["system", "user", "assistant"]
+    assert ana["system"].startswith("You play Ana Roe") and ana["system"].endswith(SHEET)
+    assert ana["assistant"] == 'Ana lifted the lantern. "Who rang it last?"'
+    assert tomas["system"] == "You play Tomas in a role-playing game. Write your next post."
+    assert tomas["user"] == f"Narrator: {POSTS[0][1][0][2]}\n\nAna Roe: {ana['assistant']}"
+    assert tomas["assistant"] == '"Nobody living," Tomas said.'
+
+
+@pytest.mark.parametrize("limit", [60, 66, 72, 80, 100])
+def test_no_example_passes_the_limit_and_no_target_is_cut(played, tmp_path, limit):
+    export(played, "chat", tmp_path / "out", max_words=limit)
+    examples = [contents(example) for example in read_jsonl(tmp_path / "out/train.jsonl")]
+    assert max(len(" ".join(said.values()).split()) for said in examples) <= limit
+    assert examples[-1]["assistant"].endswith("long way." if limit > 66 else "Tomas said.")
+    assert examples[-1]["user"].endswith("hit." if limit > 66 else 'last?"')
+
+
+def test_hugging_face_reads_the_splits(played, tmp_path, offline):
+    import datasets
+
+    export(played, "chat", tmp_path / "out")
+    loaded = datasets.load_dataset(str(tmp_path / "out"))
+    stories = {split: set(rows["story_id"]) for split, rows in loaded.items()}
+    assert stories == {split: {f"import:{split}"} for split in ("train", "dev", "test")}
+
+
+def test_a_release_without_segments_says_what_to_do(first_release, tmp_path):
+    with pytest.raises(InputError, match="rpg build"):
+        export(first_release, "chat", tmp_path / "out")
+    assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "text", ["She fires for 3d8 damage.", "He ducks. (Back on Monday, sorry)", "Stealth +11"]
+)
+def test_what_the_segments_missed_is_noticed(text):
+    assert has_table_talk(text)
+
+
+@pytest.mark.parametrize(
+    "text", ['"Check the hatch," she said, and rolled aside.', "R2-D4 counted 12 crates."]
+)
+def test_story_is_not_taken_for_table_talk(text):
+    assert not has_table_talk(text)
