@@ -15,15 +15,14 @@ from benchmarks.common import shared
 from benchmarks.interest.errors import tokenised, with_errors
 from benchmarks.interest.rated import human_stories, split
 from benchmarks.interest.statistics import auc, interval, print_row
-from modeling.interest.measures.temporal_ordering import VERB, EventOrder, Events
+from modeling.interest.measures.temporal_ordering import EVENTS, VERB, EventOrder, events
 from modeling.interest.prose.stories import read
-from modeling.interest.records import events
-from modeling.interest.release.tables import STORIES
 from modeling.interest.scoring import Scorer, batches
 from modeling.vectors.english import english
 
 Item = TypeVar("Item")
 Story = list[str]
+Events = list[list[str]]
 Damage = Callable[[Story, random.Random], Story]
 
 
@@ -65,7 +64,8 @@ def _figures(stories: Sequence[Story], name: str) -> list[float]:
 def _events(stories: Sequence[Story]) -> list[Events]:
     texts = [["\n".join(story)] for story in stories]
     parts = batches([len(text) for (text,) in texts])
-    return [story for part in parts for story in events(read(texts[part]))]
+    batch = (read(texts[part]) for part in parts)
+    return [story for some in batch for story in events(some, some.story, some.count).to_list()]
 
 
 def _with_verbs(story: Events, damage: Damage, rng: random.Random) -> Events:
@@ -103,8 +103,7 @@ def ordering(path: Path, human: list[Story]) -> None:
     posts = pl.read_parquet(path).filter(tab="ic").sort("story_id", "position")
     held = pl.col("story_id") % 5 == 0
     training = posts.filter(~held).group_by("story_id", maintain_order=True).agg("text")
-    events = pl.Series(_events(training["text"].to_list()), dtype=STORIES["events"])
-    order = EventOrder.learn(lambda: [events])
+    order = EventOrder.learn(pl.Series(_events(training["text"].to_list()), dtype=EVENTS))
     games = (
         posts.filter(held)
         .group_by("story_id", maintain_order=True)
@@ -121,7 +120,8 @@ def ordering(path: Path, human: list[Story]) -> None:
         }
         for how, changed in damaged.items():
             figures = (
-                [order.agreement(story) or 0.0 for story in told] for told in (whole, changed)
+                np.nan_to_num(order.agreements(pl.Series(told, dtype=EVENTS))).tolist()
+                for told in (whole, changed)
             )
             print_row("temporal_ordering", f"{label}: {how}", _separation(*figures), 0.5)
 

@@ -9,11 +9,10 @@ from numpy.typing import ArrayLike
 from modeling.interest.assessment import Assessment
 from modeling.interest.measures import CURVES
 from modeling.interest.measures.clusters import Cluster, find_clusters, foreshadowing_cluster
-from modeling.interest.measures.temporal_ordering import VERB
+from modeling.interest.measures.temporal_ordering import EventOrder
 from modeling.interest.measures.unexpectedness import find_peaks
 from modeling.interest.prose.groups import first_uses, runs
 from modeling.interest.prose.stories import Stories
-from modeling.interest.prose.tagger import Tag
 from modeling.interest.settings import InterestSettings
 
 Record = dict[str, Any]
@@ -34,7 +33,7 @@ _WHY_NULL = {
 
 
 def records(assessment: Assessment, settings: InterestSettings) -> list[Record]:
-    """Complete but for `temporal_ordering`, which takes a corpus and each record's `events`."""
+    """Complete but for `temporal_ordering`, which takes a corpus."""
     stories, keywords = assessment.stories, assessment.stories.keywords
     every = assessment.features | {"score": assessment.scores}
     figures = {name: rounded(every[name]).to_list() for name in FIGURES if name in every}
@@ -49,7 +48,6 @@ def records(assessment: Assessment, settings: InterestSettings) -> list[Record]:
     distinct = keywords[np.sort(first_uses(keywords.story, keywords.term)[0])]
     terms = stories.terms.text[distinct.term].tolist()
     terms_of = runs(distinct.story, stories.count)
-    happenings = events(stories)
 
     found = []
     for n, run in enumerate(stories.sentences_of):
@@ -67,7 +65,6 @@ def records(assessment: Assessment, settings: InterestSettings) -> list[Record]:
             "curve": curve[run],
             "keywords": terms[terms_of[n]],
             "clusters": [_cluster(cluster) for cluster in clusters[n]],
-            "events": happenings[n],
         }
         if odd := foreshadowing_cluster(clusters[n]):
             record["foreshadowing_cluster"] = _cluster(odd)
@@ -81,13 +78,17 @@ def records(assessment: Assessment, settings: InterestSettings) -> list[Record]:
     return found
 
 
-def events(stories: Stories) -> list[list[list[str]]]:
-    """For each story, each sentence's keywords, with verbs written as "to open"."""
-    keywords, terms = stories.keywords, stories.terms.text
-    names = np.concatenate([terms, VERB + terms])
-    words = names[keywords.term + len(terms) * (keywords.tag == Tag.VERB)].tolist()
-    sentences = [words[run] for run in runs(keywords.sentence, stories.sentences)]
-    return [sentences[run] for run in stories.sentences_of]
+def orderings(
+    events: pl.Series, order: EventOrder | None
+) -> tuple[list[float | None], list[list[str]]]:
+    """Each story's `temporal_ordering`, and what it adds to the story's `reasons`."""
+    if order is None:
+        figures: list[float | None] = [None] * len(events)
+        why = "it is learned from a corpus, and none has been scored"
+    else:
+        figures = rounded(order.agreements(events)).to_list()
+        why = "none of its neighbouring keywords meet in the corpus"
+    return figures, [[f"temporal_ordering: {why}"] * (figure is None) for figure in figures]
 
 
 def rounded(values: ArrayLike) -> pl.Series:
@@ -105,7 +106,7 @@ def _empty(reason: str | None, words: int, sentences: int) -> Record:
         "setup": None,
         "payoff": None,
         "foreshadowing_cluster": {"words": [], "sentences": [], "cosine": None},
-        **{name: [] for name in ("peaks", "curve", "keywords", "clusters", "events")},
+        **{name: [] for name in ("peaks", "curve", "keywords", "clusters")},
     }
 
 

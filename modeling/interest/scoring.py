@@ -11,9 +11,9 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from modeling.interest.assessment import Assessment
-from modeling.interest.measures.temporal_ordering import EventOrder, Events, load_order
+from modeling.interest.measures.temporal_ordering import events, published_order
 from modeling.interest.prose.stories import read
-from modeling.interest.records import DECIMALS, Record, records
+from modeling.interest.records import Record, orderings, records
 from modeling.interest.settings import InterestSettings
 from modeling.vectors.sources import Source
 
@@ -56,11 +56,12 @@ class Scorer:
             return list(chain(*tqdm(done, "Scoring", len(tasks), disable=None, delay=2)))
 
     def _score_batch(self, stories: list[list[str]]) -> list[Record]:
-        order = load_order(Path(self.event_order).resolve()) if self.event_order else None
-        found = self.measure([[_tidied(post) for post in posts] for posts in stories])[0]
-        for record in found:
-            record["temporal_ordering"], why = temporal_ordering(record.pop("events"), order)
-            record["reasons"] += [why] if why else []
+        order = published_order(Path(self.event_order).resolve()) if self.event_order else None
+        found, assessment = self.measure([[_tidied(post) for post in posts] for posts in stories])
+        told = events(assessment.stories, assessment.stories.story, len(stories))
+        for record, figure, why in zip(found, *orderings(told, order), strict=True):
+            record["temporal_ordering"] = figure
+            record["reasons"] += why
         return found
 
     def measure(self, stories: Sequence[Sequence[str]]) -> tuple[list[Record], Assessment]:
@@ -85,15 +86,6 @@ def _tidied(text: str) -> str:
 def score_story(text: str) -> Record:
     """The figures of one story, with the default vectors and settings."""
     return Scorer().score([text])[0]
-
-
-def temporal_ordering(events: Events, order: EventOrder | None) -> tuple[float | None, str | None]:
-    """The figure, or why there is none."""
-    if order is None:
-        return None, "temporal_ordering: it is learned from a corpus, and none has been scored"
-    if (agreement := order.agreement(events)) is None:
-        return None, "temporal_ordering: none of its neighbouring keywords meet in the corpus"
-    return round(agreement, DECIMALS), None
 
 
 def batches(sizes: Sequence[int]) -> list[slice]:

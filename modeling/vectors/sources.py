@@ -11,8 +11,6 @@ from modeling.vectors.spacy_model import RELEASE
 if TYPE_CHECKING:
     from modeling.vectors.table import WordVectors
 
-ARTIFACT_FILE = "vectors.parquet"
-
 
 @dataclass(frozen=True)
 class Source:
@@ -32,7 +30,7 @@ class Source:
     def trained(cls, artifact: Path) -> "Source":
         """The folder of a word_vectors artifact."""
         folder = artifact.resolve()
-        return cls(f"word2vec ({folder.name})", folder / ARTIFACT_FILE, is_artifact=True)
+        return cls(f"word2vec ({folder.name})", folder, is_artifact=True)
 
     def load(self) -> "WordVectors":
         return _load(self)
@@ -47,5 +45,5 @@ def _load(source: Source) -> "WordVectors":
     if source.path is None:
         return english().vectors
     if source.is_artifact:
-        return WordVectors.read_parquet(source.path)
+        return WordVectors.read(source.path)
     return read_vectors(source.path)

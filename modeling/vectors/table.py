@@ -12,9 +12,14 @@ from numpy.typing import NDArray
 
 from modeling.vectors.spacy_model import cache_folder
 from modeling.vectors.stop_words import STOP_WORDS
+from warehouse.releases.layout import table_files
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
+
+TABLE = "vectors"
+# By Zipf's law a corpus has about as many words in each doubling of rank, so files come out even.
+_FILES_AN_OCTAVE = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,16 +56,29 @@ class WordVectors:
         nearest = np.argsort(-cosines, kind="stable")[: count + 1]
         return [self.words[int(other)] for other in nearest if other != row][:count]
 
-    def write_parquet(self, path: Path, rows: Ints) -> None:
-        """Write these rows as `word`, `vector` and `stop`, for any tool to read."""
-        words = self.words[rows]
-        vectors = pl.Series(self.at(rows), dtype=pl.Array(pl.Float32, self.width))
-        table = pl.DataFrame({"word": words, "vector": vectors, "stop": words.is_in(STOP_WORDS)})
-        table.write_parquet(path, compression="lz4", statistics=False)
+    def write(self, folder: Path, common: int, others: Ints) -> int:
+        """Store the first `common` rows and these others for any tool to read; return how many.
+
+        Each file holds a fixed range of rows, so a new word changes one small file.
+        """
+        others = np.unique(others[others >= common])
+        file = (np.log2(others + 1) * _FILES_AN_OCTAVE).astype(int) + 1
+        (folder / f"{TABLE}.parquet").mkdir()
+        for number in [0, *np.unique(file)]:
+            rows = others[file == number] if number else np.arange(common)
+            words = self.words[rows]
+            vectors = pl.Series(self.at(rows), dtype=pl.Array(pl.Float32, self.width))
+            table = pl.DataFrame(
+                {"word": words, "vector": vectors, "stop": words.is_in(STOP_WORDS)}
+            )
+            path = folder / f"{TABLE}.parquet" / f"rows-{number:04}.parquet"
+            table.write_parquet(path, compression="lz4", statistics=False)
+        return common + len(others)
 
     @classmethod
-    def read_parquet(cls, path: Path) -> "WordVectors":
-        table = pl.read_parquet(path, columns=["word", "vector"], glob=False)
+    def read(cls, folder: Path) -> "WordVectors":
+        """Those of a word_vectors artifact."""
+        table = pl.read_parquet(table_files(folder, TABLE), columns=["word", "vector"], glob=False)
         return cls(table["word"], table["vector"].to_numpy())
 
 

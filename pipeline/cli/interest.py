@@ -58,7 +58,7 @@ def interest(
     # The seed is the plot's alone, so that it cannot make a new version of the corpus's scores.
     settings = load_settings(home, {**overrides, "interest": {"seed": seed}})
     if file is None:
-        folder = materialize(home, [STEP], {"vectors": overrides["vectors"]}).artifacts[STEP].path
+        folder = materialize(home, [STEP], overrides).artifacts[STEP].path
         records = stored_stories(folder, story, whole=wants_json() or bool(plot))
     else:
         given = read_stories(file, encoding, group_by)

@@ -1,17 +1,13 @@
 """The asset that gives the corpus's words their vectors."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from modeling.vectors.settings import CORPUS, DEFAULT, VectorSettings
-from modeling.vectors.sources import ARTIFACT_FILE, Source
+from modeling.vectors.sources import Source
 from pipeline.versioning.plan import Build, Hashed, Plan
 from pipeline.versioning.planner import Inputs
-from warehouse.artifacts import Check, Outcome
+from warehouse.artifacts import Outcome
 from warehouse.home import Home
-
-if TYPE_CHECKING:
-    import polars as pl
 
 _WORD2VEC_SETTINGS = {"source", "width", "epochs", "min_count", "seed"}
 
@@ -34,44 +30,12 @@ def word_vectors(inputs: Inputs) -> Plan:
 
 
 def _store_vectors(build: Build) -> Outcome:
-    import numpy as np
-    import polars as pl
+    from modeling.vectors.artifact import build_vectors
 
-    from modeling.vectors.word2vec import train_word2vec
-
-    settings, release = VectorSettings(**build.settings), build.artifacts["corpus"].path
-    source = build.content.get("vectors")
-    training = _sentences(release, "pretraining")
-    vectors = source.load() if source else train_word2vec(training, settings, build.folder)
-    text = pl.concat([training, *(_sentences(release, t) for t in ("actions", "descriptions"))])
-    uses = (
-        text.select(word=pl.col("tokens").explode())
-        .filter(pl.col("word") == pl.col("word").str.to_lowercase())
-        .group_by("word")
-        .len()
-        .collect(engine="streaming")
+    return build_vectors(
+        build.artifacts["corpus"],
+        build.content.get("vectors"),
+        VectorSettings(**build.settings),
+        build.folder,
+        build.store.earlier(build.spec.kind),
     )
-    rows = vectors.rows(uses["word"])
-    common = min(settings.common_words, len(vectors.words)) if source else len(vectors.words)
-    kept = np.union1d(rows[rows >= 0], np.arange(common))
-    vectors.write_parquet(build.folder / ARTIFACT_FILE, kept)
-    tokens = uses["len"].to_numpy()
-    coverage = float(tokens[rows >= 0].sum() / max(tokens.sum(), 1))
-    return Outcome(
-        {"words": len(kept), "width": vectors.width, "token_coverage": round(coverage, 4)},
-        {"vectors": source.name if source else "word2vec, trained on the training split"},
-        [
-            Check(
-                "covers_corpus",
-                coverage > 0 or not len(tokens) or source == Source(),
-                f"The vectors know {coverage:.1%} of the corpus's tokens.",
-            )
-        ],
-    )
-
-
-def _sentences(release: Path, table: str) -> "pl.LazyFrame":
-    import polars as pl
-
-    tokens = pl.scan_parquet(release / f"{table}.parquet").select(pl.col("tokens").explode())
-    return tokens.drop_nulls()

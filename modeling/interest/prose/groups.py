@@ -1,6 +1,8 @@
 """Sums and means over groups, such as the words of each sentence or the sentences of each story."""
 
 import numpy as np
+import polars as pl
+import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
@@ -14,6 +16,12 @@ def runs(groups: Ints, count: int) -> list[slice]:
     """Where each of the groups 0, 1, ... lies in a sorted array of them."""
     edges = np.searchsorted(groups, np.arange(count + 1)).tolist()
     return list(map(slice, edges, edges[1:]))
+
+
+def nested(values: pl.Series, groups: Ints, count: int) -> pl.Series:
+    """The list of each group's values. The groups come sorted."""
+    edges = np.searchsorted(groups, np.arange(count + 1))
+    return pl.Series(pa.LargeListArray.from_arrays(edges, values.rechunk().to_arrow()))
 
 
 def means(values: NDArray[np.generic], groups: Ints, count: int) -> Figures:

@@ -1,16 +1,20 @@
-"""The two tables of scores: one row a story, and one row a post."""
+"""The tables of scores: their columns, their rows and their files."""
 
-from collections.abc import Iterable, Sequence
-from itertools import chain
+import zlib
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from modeling.interest.assessment import Assessment
 from modeling.interest.measures import CURVES
+from modeling.interest.measures.temporal_ordering import EVENTS, events
 from modeling.interest.overall.formula import FACTORS, PARTS
 from modeling.interest.records import FIGURES, Record, rounded
+from warehouse.files import replacing
 
 _WORDS = pl.List(pl.String)
 _SENTENCE = {"sentence": pl.Int32(), "post_id": pl.String(), "text": pl.String()}
@@ -32,7 +36,6 @@ STORIES = pl.Schema(
         "curve": pl.List(pl.Float64),
         "keywords": _WORDS,
         "clusters": pl.List(_CLUSTER),
-        "events": pl.List(_WORDS),
         "digest": pl.String(),
     }
 )
@@ -49,11 +52,21 @@ POSTS = pl.Schema(
         "has_payoff": pl.Boolean(),
     }
 )
-
+EVENT_POSTS = pl.Schema(
+    {
+        "story_id": pl.String(),
+        "post_id": pl.String(),
+        "posted_at": pl.Datetime("us", "UTC"),
+        "events": EVENTS,
+        "digest": pl.String(),
+    }
+)
+TABLES = {"stories": STORIES, "posts": POSTS, "event_posts": EVENT_POSTS}
 
 DESCRIPTIONS = {
     "story_id": "The story, as in the release.",
     "post_id": "An in-character post, as in the release.",
+    "posted_at": "When it was posted (UTC), if known.",
     "title": "The story's title.",
     "split": "train, dev or test.",
     "score": "How interesting the story is likely to be, from 0 to 1.",
@@ -74,7 +87,7 @@ DESCRIPTIONS = {
     "keywords": "Verb roots, nouns that are not names, and adjectives, in order of first use.",
     "clusters": "Clusters of keywords, each with its cosine to the story's mean and its sentences.",
     "events": "Each sentence's keywords, from which temporal_ordering is learned.",
-    "digest": "Hash of the text and settings, by which an unchanged story is recognised.",
+    "digest": "A hash by which an unchanged row is recognised.",
     "first_sentence": "Number of the post's first sentence in its story.",
     "peak_unexpectedness": "Unexpectedness of the post's most unexpected sentence.",
     "has_setup": "Whether the post holds the story's set-up.",
@@ -82,20 +95,35 @@ DESCRIPTIONS = {
 }
 
 
-def write_described(parts: Iterable[pl.DataFrame], path: Path) -> None:
-    """Write Parquet, a row group a part, with each column's description in its metadata."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    tables = (part.to_arrow() for part in parts)
-    first = next(tables)
-    schema = pa.schema(f.with_metadata({"description": DESCRIPTIONS[f.name]}) for f in first.schema)
-    with pq.ParquetWriter(path, schema, compression="zstd") as writer:
-        for table in chain([first], tables):
-            writer.write_table(pa.Table.from_arrays(table.columns, schema=schema))
+def write_part(folder: Path, table: str, part: str, rows: pl.DataFrame) -> None:
+    """Write one file of a table, with each column's description in its metadata."""
+    data = rows.rechunk().to_arrow()
+    schema = pa.schema(f.with_metadata({"description": DESCRIPTIONS[f.name]}) for f in data.schema)
+    path = folder / f"{table}.parquet" / f"{part}.parquet"
+    path.parent.mkdir(exist_ok=True)
+    # A file that is there may be shared with an earlier version, so it is not written in place.
+    with replacing(path) as draft:
+        pq.write_table(pa.Table.from_arrays(data.columns, schema=schema), draft, compression="zstd")
 
 
-def story_table(
+def tables_of(
+    records: Sequence[Record], assessment: Assessment, posts: pl.DataFrame
+) -> dict[str, pl.DataFrame]:
+    """The rows that a batch gives to each table. `posts` lists its posts, in order."""
+    stories = _story_table(records, assessment, posts["post_id"])
+    posts = posts.join(stories.select("story_id", "reason"), "story_id", maintain_order="left")
+    told = events(assessment.stories, assessment.stories.post, posts.height)
+    text = told.list.eval(pl.element().list.join(",")).list.join(";")
+    digests = [f"{zlib.crc32(post.encode()):08x}" for post in text]
+    event_posts = posts.with_columns(events=told, digest=pl.Series(digests, dtype=pl.String))
+    return {
+        "stories": stories,
+        "posts": _post_table(posts, assessment),
+        "event_posts": event_posts.select(EVENT_POSTS.names()),
+    }
+
+
+def _story_table(
     records: Sequence[Record], assessment: Assessment, post_ids: pl.Series
 ) -> pl.DataFrame:
     """The records, saying also which post holds each sentence that they quote."""
@@ -106,7 +134,7 @@ def story_table(
     return pl.from_dicts(records, STORIES)
 
 
-def post_table(posts: pl.DataFrame, assessment: Assessment) -> pl.DataFrame:
+def _post_table(posts: pl.DataFrame, assessment: Assessment) -> pl.DataFrame:
     """The curves, averaged over each post. `posts` has `post_id`, `story_id` and `reason`."""
     stories, count = assessment.stories, posts.height
     word_post = stories.post[stories.words.sentence]

@@ -10,6 +10,7 @@ from pipeline.defs.metadata import Results, check_specs
 from pipeline.defs.resources import Warehouse
 from pipeline.plans import interest as plans
 from warehouse.artifacts import Artifact
+from warehouse.releases.layout import table_files
 
 EVERY_STORY_SCORED = {
     "every_story_scored": "Each story has one row, with a finite score or a reason for none."
@@ -19,7 +20,7 @@ EVERY_STORY_SCORED = {
 @dg.asset(
     group_name="interestingness",
     deps=["corpus", "word_vectors"],
-    code_version=str(plans.RULES_VERSION),
+    code_version="5",
     check_specs=check_specs("interest_scores", EVERY_STORY_SCORED),
     metadata=stored(plans.interest_scores, settings=["interest"], command="rpg interest"),
 )
@@ -32,10 +33,10 @@ def interest_scores(context: dg.AssetExecutionContext, warehouse: Warehouse) -> 
 def _show_scores(artifact: Artifact) -> Mapping[str, Any]:
     import pyarrow.parquet as pq
 
-    picture = artifact.path / plans.PLOT_FILE
+    picture = artifact.path / "tsne.png"
     return {
         "most_interesting": artifact.details["top"],
         "vectors": artifact.details["vectors"],
-        "columns": pq.read_schema(artifact.path / "stories.parquet"),
+        "columns": pq.read_schema(table_files(artifact.path, "stories")[0]),
         **({"keywords_of_the_top_story": picture} if picture.exists() else {}),
     }

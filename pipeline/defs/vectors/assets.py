@@ -7,13 +7,13 @@ from pipeline.defs.metadata import Results, check_specs
 from pipeline.defs.resources import Warehouse
 from pipeline.plans import vectors as plans
 
-COVERS_CORPUS = {"covers_corpus": "The vectors know some of the corpus's words."}
+COVERS_CORPUS = {"covers_corpus": "The vectors know at least a tenth of the corpus's words."}
 
 
 @dg.asset(
     group_name="models",
     deps=["corpus"],
-    code_version="1",
+    code_version="2",
     check_specs=check_specs("word_vectors", COVERS_CORPUS),
     metadata=stored(
         plans.word_vectors, settings=["vectors"], follows_pin=True, command="rpg train"

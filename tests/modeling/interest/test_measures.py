@@ -91,7 +91,7 @@ def test_spacing_curly_marks_markup_and_accents_change_nothing():
         text.replace("Don't", "Don’t").replace('"D', "“D").replace('," ', ",” "),
         text.replace("Don't", "Do n't"),
         text.replace(". ", ".\r\n"),
-        text.replace("wheat", "[b]wheat[/b]").replace("cider", "ci\u00adder"),
+        text.replace("wheat", "[b]wheat[/b]").replace("cider", "<i>ci\u00adder</i>"),
         text.replace("é", "e\u0301"),
     ]
     clean, *others = Scorer().score([text, *forms])

@@ -1,14 +1,18 @@
+import numpy as np
 import polars as pl
 import pytest
 
-from modeling.interest.measures.temporal_ordering import EventOrder, load_order
-from modeling.interest.release.tables import STORIES
+from modeling.interest.measures.temporal_ordering import EVENTS, EventOrder, read_order
 
 MEAL = [["to order", "soup"], ["to eat"], ["to pay", "to leave"]]
 
 
 def learn(stories):
-    return EventOrder.learn(lambda: [pl.Series(stories, dtype=STORIES["events"])])
+    return EventOrder.learn(pl.Series(stories, dtype=EVENTS))
+
+
+def judged(order, *stories):
+    return order.agreements(pl.Series(stories, dtype=EVENTS))
 
 
 def meals(count):
@@ -16,22 +20,20 @@ def meals(count):
 
 
 def test_the_usual_order_is_above_zero_and_its_reverse_below():
-    order = learn(meals(20))
-    assert order.agreement(MEAL) > 0 > order.agreement(MEAL[::-1])
-    assert order.agreement([["to pay", "to leave"]]) > 0 > order.agreement([["to leave", "to pay"]])
+    stories = MEAL, MEAL[::-1], [["to pay", "to leave"]], [["to leave", "to pay"]]
+    assert np.sign(judged(learn(meals(20)), *stories)).tolist() == [1, -1, 1, -1]
 
 
-def test_a_story_is_no_evidence_for_itself():
+def test_a_story_is_no_evidence_for_itself_even_after_it_has_grown():
     lone = [["to dig"], ["to plant"], ["to water"]]
-    order = learn([*meals(3), lone, lone])
-    assert order.agreement(lone) is None
-    assert order.agreement(lone[:2]) > 0
+    same, grown, other = judged(learn([*meals(3), lone, lone]), lone, [*lone, ["soup"]], lone[1:])
+    assert np.isnan(same) and np.isnan(grown) and other > 0
 
 
 @pytest.mark.parametrize("stories", [[], [[]], [[[]]], meals(5)])
 def test_what_is_saved_judges_the_same(tmp_path, stories):
     order = learn(stories)
     order.save(tmp_path)
-    for story in ([], MEAL, *stories):
-        assert load_order(tmp_path).agreement(story) == order.agreement(story)
-    assert (order.agreement(MEAL) is None) == (len(stories) < 5)
+    before, after = (judged(o, MEAL, [], *stories) for o in (order, read_order(tmp_path)))
+    np.testing.assert_array_equal(before, after)
+    assert np.isnan(before[0]) == (len(stories) < 5)

@@ -9,7 +9,6 @@ import pytest
 from benchmarks.corpus.building import build_assets
 from modeling.interest import scoring
 from modeling.interest.records import FIGURES
-from modeling.interest.release import building
 from modeling.interest.scoring import Scorer, score_story
 from modeling.vectors.english import english
 from pipeline.importers import import_files
@@ -142,26 +141,6 @@ def test_the_asset_the_command_and_the_function_agree(rpg, built, tmp_path):
         assert 0 <= stored["setup"]["sentence"] - setup["first_sentence"] < setup["sentences"]
         assert stored["setup"]["text"] in posts.filter(post_id=setup["post_id"])["text"].item()
     assert (folder / "tsne.png").stat().st_size < 100_000
-
-
-def test_only_a_changed_story_is_scored_again(home, built, monkeypatch):
-    scored_again, score_batch = [], building.score_batch
-
-    def watched(folder, stories, *rest):
-        scored_again.extend(stories["story_id"])
-        score_batch(folder, stories, *rest)
-
-    monkeypatch.setattr(building, "score_batch", watched)
-    post = sample_posts().filter(story_id=1003, tab="ic").tail(1)
-    add(home, post.with_columns(text=pl.lit(PAYOFF), post_id=999_999, position=999))
-    updated = run_steps(home)["interest_scores"]
-    assert scored_again == ["import:1003"]
-    tables = [pl.read_parquet(updated.path / name) for name in ("stories.parquet", "posts.parquet")]
-    shutil.rmtree(updated.path.parent)
-    afresh = run_steps(home)["interest_scores"]
-    assert len(scored_again) == 9
-    assert tables[0].equals(pl.read_parquet(afresh.path / "stories.parquet"))
-    assert tables[1].equals(pl.read_parquet(afresh.path / "posts.parquet"))
 
 
 def test_the_vectors_artifact_holds_the_corpus_and_names_its_source(built):

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.corpus.building import build_release, table
-from modeling.interest.release.building import training_stories
+from modeling.interest.release.event_order import training_stories
 from pipeline.corpus.stages.splits import assign_splits, read_ledger
 from tests.pipeline.corpus.games import babble, game, release_of, sheet, splits_of
 from warehouse.errors import RpgError
@@ -84,5 +84,5 @@ def test_copies_of_held_out_text_leave_train_and_pretraining(home):
     assert "i liked this bit" in learned
     assert not [sentence for sentence in learned if about[-60:] in sentence or action in sentence]
     assert table(release, "characters").filter(pl.col("story_id") == "import:10").height == 1
-    ordered = set(training_stories(table(release, "stories"), release.path)["story_id"])
+    ordered = set(training_stories(release.path)["story_id"])
     assert "import:14" in ordered and not {held, "import:12"} & ordered
