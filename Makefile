@@ -22,8 +22,7 @@ bench: .venv/.installed-dev
 install: .venv/.installed
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
-		"rpg-corpus needs Python 3.11 or newer. Name one: make PYTHON=python3.12 ...")'
+	@$(PYTHON) scripts/check_platform.py
 	$(PYTHON) -m venv .venv
 
 .venv/.installed: pyproject.toml constraints.txt | $(BIN)/python

@@ -5,12 +5,13 @@ artifacts/KIND/current -> VERSION
 artifacts/KIND/.published.json: when each version was published
 """
 
+import errno
 import hashlib
 import json
 import re
 import shutil
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -116,7 +117,10 @@ class Artifact:
             outcome = Outcome(manifest["counts"], manifest["details"], checks)
             return cls(path, spec, outcome, manifest["version"], manifest["checksums"])
         except (KeyError, TypeError) as error:
-            raise RpgError(f"{path / MANIFEST} is damaged: {error} is wrong or missing.") from error
+            raise RpgError(
+                f"{path / MANIFEST} is damaged: {error} is wrong or missing. "
+                "Restore it from a backup, or delete its folder."
+            ) from error
 
     @property
     def kind(self) -> str:
@@ -148,6 +152,32 @@ class Artifact:
         ]
 
 
+def find_damage(folders: Iterable[Path]) -> Iterator[tuple[Path, list[str]]]:
+    """Each damaged version with its damaged files. A file that versions share is read once."""
+    whole: set[tuple[int, int, str]] = set()
+    for folder in folders:
+        try:
+            artifact = Artifact.open(folder)
+        except InputError:
+            if (folder / MANIFEST).exists():
+                raise
+            yield folder, [MANIFEST]
+            continue
+        except RpgError:
+            yield folder, [MANIFEST]
+            continue
+        damaged = []
+        for name, expected in artifact.checksums.items():
+            status = (folder / name).stat() if (folder / name).is_file() else None
+            file = (status.st_dev, status.st_ino, expected) if status else None
+            if file and (file in whole or checksum(folder / name) == expected):
+                whole.add(file)
+            else:
+                damaged.append(name)
+        if damaged:
+            yield folder, damaged
+
+
 @dataclass(frozen=True)
 class Store:
     """The artifacts of one home. Whatever else lies in their folder is not ours, and stays."""
@@ -165,6 +195,10 @@ class Store:
         """The name of every version of `kind`, damaged ones too."""
         names = (path.name for path in self.folder(kind).glob("*/"))
         return sorted(filter(_VERSION.fullmatch, names))
+
+    def folders(self) -> list[Path]:
+        """The folder of every version of every kind."""
+        return [self.folder(kind) / name for kind in self.kinds() for name in self.stored(kind)]
 
     def versions(self, kind: str) -> list[Artifact]:
         """Every version of `kind`, oldest first."""
@@ -210,8 +244,8 @@ class Store:
             self.folder(spec.kind).mkdir(parents=True, exist_ok=True)
             self._tidy(spec.kind)
             try:
-                artifact = self.intact(spec) or self._build(spec, build)
-                self._make_current(spec.kind, spec.version)
+                with self._making_current(spec.kind, spec.version):
+                    artifact = self.intact(spec) or self._build(spec, build)
             finally:
                 self._remove_drafts(spec.kind)
             return artifact
@@ -260,9 +294,20 @@ class Store:
                 times[version] = older.published_at.isoformat()
         write_json(path, times | {spec.version: datetime.now(UTC).isoformat()})
 
-    def _make_current(self, kind: str, version: str) -> None:
+    @contextmanager
+    def _making_current(self, kind: str, version: str) -> Iterator[None]:
+        """The link is made first, so that a disk that has none is known before any work."""
         link = self.folder(kind) / _LINK
-        link.symlink_to(version, target_is_directory=True)
+        try:
+            link.symlink_to(version, target_is_directory=True)
+        except OSError as error:
+            if error.errno not in (errno.EPERM, errno.ENOTSUP, errno.ENOSYS):
+                raise
+            raise InputError(
+                f"The disk of {self.home.root} has no symbolic links, which a home needs. "
+                "Keep the home on another, and export to this one."
+            ) from error
+        yield
         link.replace(self.folder(kind) / CURRENT)
         flush(self.folder(kind))
 
@@ -287,9 +332,8 @@ class Store:
         current = self.earlier(kind)
         if current and current.version not in self.stored(kind):
             copied.rename(copied.with_name(current.version))
-        self._set_aside(kind, CURRENT)
-        if current:
-            self._make_current(kind, current.version)
+        with self._making_current(kind, current.version) if current else nullcontext():
+            self._set_aside(kind, CURRENT)
         self._remove_drafts(kind)
 
     def _remove_drafts(self, kind: str) -> None:

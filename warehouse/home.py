@@ -1,6 +1,7 @@
 """The one folder that holds all of a user's state."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,8 @@ from pathlib import Path
 from warehouse.errors import BusyError, InputError
 
 HOME_VARIABLE = "RPG_HOME"
+# One slash is enough, as pathlib drops the second.
+_URL = re.compile(r"[A-Za-z][\w+.-]+:/")
 
 
 @dataclass(frozen=True)
@@ -21,9 +24,23 @@ class Home:
     @classmethod
     def resolve(cls, path: str | os.PathLike[str] | None = None) -> "Home":
         """The home at `path`, else at RPG_HOME, else at ./rpg-data."""
-        root = Path(path or os.environ.get(HOME_VARIABLE) or "rpg-data").expanduser().resolve()
-        if root.exists() and not root.is_dir():
-            raise InputError(f"The home {root} is a file. Name a folder with --home.")
+        named = os.fspath(path or os.environ.get(HOME_VARIABLE) or "rpg-data")
+        if _URL.match(named):
+            raise InputError(
+                f"The home cannot be at a URL such as {named.partition(':')[0]}://, since it needs "
+                "a disk's locks and links. Name a folder; `rpg export` can write to object storage."
+            )
+        try:
+            root = Path(named).expanduser().resolve()
+            str(root).encode()
+        except UnicodeError:
+            raise InputError(f"The home's path {named!a} is not UTF-8. Name another.") from None
+        except (RuntimeError, ValueError) as error:
+            raise InputError(f"The home {named!r} cannot be used: {error}") from None
+        if file := next((each for each in (root, *root.parents) if each.is_file()), None):
+            raise InputError(
+                f"{file} is a file, so it cannot hold a home. Name a folder with --home."
+            )
         return cls(root)
 
     @property

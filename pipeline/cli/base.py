@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from warehouse.diagnosis import explained
 from warehouse.errors import RpgError
 from warehouse.home import Home
 
@@ -47,11 +48,13 @@ def command(
         @functools.wraps(function)
         def run(home: str | None, as_json: bool, **options: Any) -> None:
             shared = click.get_current_context().find_root().params
+            resolved = Home.resolve(home or shared.get("home") or default_home)
             # Whatever a library prints must not end up in the answer.
-            with redirect_stdout(sys.stderr):
-                output = function(
-                    Home.resolve(home or shared.get("home") or default_home), **options
-                )
+            with (
+                redirect_stdout(sys.stderr),
+                explained(resolved, click.ClickException, click.Abort),
+            ):
+                output = function(resolved, **options)
             if wants_json():
                 click.echo(
                     json.dumps(output.data, ensure_ascii=False, allow_nan=False, default=str)

@@ -1,6 +1,5 @@
 """The entry point: gathers the commands and turns errors into exit codes."""
 
-import errno
 import gc
 from typing import Any
 
@@ -23,12 +22,6 @@ from pipeline.cli import (
 from pipeline.cli.base import home_option, json_option
 from warehouse.errors import RpgError
 
-_ADVICE = {
-    errno.ENOSPC: "Free some space, or use `rpg prune`; what was stored before is whole.",
-    errno.EACCES: "Check its permissions, or choose another folder; for the home, use --home.",
-    errno.EROFS: "Choose a folder that you can write to; for the home, use --home.",
-}
-
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -43,8 +36,7 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise
         except OSError as error:
-            advice = _ADVICE.get(error.errno or 0, "")
-            raise click.ClickException(f"{error}. {advice}".strip()) from error
+            raise click.ClickException(f"{error}.") from error
 
 
 @click.group("rpg", cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -9,6 +9,7 @@ from pipeline.cli.base import Output, command, table
 from warehouse.artifacts import Artifact, Store
 from warehouse.errors import InputError, RpgError
 from warehouse.home import Home
+from warehouse.members.secret import replace_lost_key
 from warehouse.releases import versions
 from warehouse.releases.layout import RELEASE_KIND
 
@@ -113,21 +114,17 @@ def verify(home: Home, names: tuple[str, ...]) -> Output:
     An ARTIFACT is a kind (its current version), the start of a version, or a folder.
     """
     store = Store(home)
-    artifacts = [_artifact(store, name) for name in names] or versions.everything(store)
-    if not artifacts:
+    folders = [_artifact(store, name).path for name in names] or store.folders()
+    if not folders:
         raise InputError(f"There is nothing to verify in {home.root}. Run `rpg build`.")
-    damaged = {
-        versions.label(each): files
-        for each in artifacts
-        if (files := each.damaged_files() + versions.stray_tables(each))
-    }
+    damaged = versions.verify(folders)
     lines = [f"{name}: {', '.join(files)}" for name, files in damaged.items()]
-    lines.append(f"{len(artifacts) - len(damaged)} of {len(artifacts)} artifacts are whole.")
+    lines.append(f"{len(folders) - len(damaged)} of {len(folders)} artifacts are whole.")
     failure = RpgError(
         "The files above are missing, changed or not listed in the manifest. `rpg run` rebuilds a "
         "current version; restore an older one from a backup."
     )
-    data = {"checked": len(artifacts), "damaged": damaged}
+    data = {"checked": len(folders), "damaged": damaged}
     return Output(data, "\n".join(lines), failure if damaged else None)
 
 
@@ -211,4 +208,15 @@ def prune(home: Home, keep: int, dry_run: bool, yes: bool) -> Output:
     return Output({"pruned": list(sizes), "bytes": freed, "dry_run": dry_run}, text)
 
 
-COMMANDS = [releases, diff, verify, trace, pin, unpin, prune]
+@command("new-key")
+@click.option("--yes", is_flag=True, help="Don't ask first.")
+def new_key(home: Home, yes: bool) -> Output:
+    """Replace a lost state/secret.key, which gives every member a new pseudonym."""
+    if not yes:
+        question = "Pseudonyms in new releases will not match those in earlier ones. Go on?"
+        click.confirm(question, abort=True, err=True)
+    replace_lost_key(home)
+    return Output({"replaced": True}, "The home has a new key. Back it up, and run `rpg build`.")
+
+
+COMMANDS = [releases, diff, verify, trace, pin, unpin, prune, new_key]

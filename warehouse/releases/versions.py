@@ -1,10 +1,10 @@
 """Find stored versions, trace what they were built from, and choose which can go."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-from warehouse.artifacts import CURRENT, MANIFEST, Artifact, Store
+from warehouse.artifacts import CURRENT, MANIFEST, Artifact, Store, find_damage
 from warehouse.errors import InputError
 from warehouse.files import files_in
 from warehouse.releases.layout import RELEASE_KIND
@@ -100,8 +100,20 @@ def bytes_freed(artifacts: Iterable[Artifact]) -> dict[str, int]:
     return freed
 
 
-def stray_tables(artifact: Artifact) -> list[str]:
+def verify(folders: Sequence[Path]) -> dict[str, list[str]]:
+    """By version, the files that are missing, changed, or not in its manifest."""
+    damage, found = dict(find_damage(folders)), {}
+    for folder in folders:
+        name, files = f"{folder.parent.name}/{folder.name}", damage.get(folder, [])
+        if files != [MANIFEST]:
+            artifact = Artifact.open(folder)
+            name, files = label(artifact), files + _stray_tables(artifact)
+        if files:
+            found[name] = files
+    return found
+
+
+def _stray_tables(artifact: Artifact) -> list[str]:
     """Parquet files that the manifest does not list, which readers would take for rows."""
-    files = (path for path in artifact.path.rglob("*.parquet") if path.is_file())
-    names = (path.relative_to(artifact.path).as_posix() for path in files)
-    return sorted(name for name in names if name not in artifact.checksums)
+    tables = (name for name in files_in(artifact.path) if name.endswith(".parquet"))
+    return [name for name in tables if name not in artifact.checksums]
