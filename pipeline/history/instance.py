@@ -1,10 +1,12 @@
 """Opens a home's Dagster instance."""
 
+import re
 import shutil
 from pathlib import Path
 
 import dagster as dg
 
+from warehouse.errors import InputError
 from warehouse.files import replacing
 from warehouse.home import Home
 
@@ -21,6 +23,12 @@ def declare_pools(instance: dg.DagsterInstance) -> None:
 
 
 def open_instance(home: Home) -> dg.DagsterInstance:
+    # Dagster puts the path into a URL unescaped, and would open a database somewhere else.
+    if sign := re.search(r"\?|%[0-9A-Fa-f]{2}", str(home.dagster)):
+        raise InputError(
+            f"Dagster cannot keep its history in {home.root}, whose path has {sign[0]}. "
+            "Rename the folder, or name another with --home."
+        )
     # Two processes that create the databases at once would trip over each other.
     with home.lock("dagster", quiet=True):
         config = home.dagster / DEFAULT_CONFIG.name

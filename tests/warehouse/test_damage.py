@@ -65,12 +65,19 @@ def test_a_home_that_cannot_be_is_refused(tmp_path, monkeypatch, named, told):
 
 
 def test_a_home_works_at_a_path_full_of_signs(home, tmp_path):
-    rpg = Rpg(Home(home.root.rename(tmp_path / "a%20b?c*d #split=1'{x}")))
+    rpg = Rpg(Home(home.root.rename(tmp_path / "a%b:c*d #split=1'{x}")))
     rpg.home.settings_file.write_text("[corpus]\nmin_tokens = 6\n")
     assert rpg.json("build")["counts"]["stories"] == 6
     for command in (["status"], ["diff"], ["verify"], ["show", "1"], ["report"]):
         rpg(*command)
     rpg("export", "csv", rpg.home.root / "out")
+
+
+@pytest.mark.parametrize("sign", ["%20", "?"])
+def test_a_path_that_dagster_would_misread_is_refused(home, tmp_path, sign):
+    rpg = Rpg(Home(home.root.rename(tmp_path / f"a{sign}b")))
+    assert f"path has {sign}" in rpg("report", exit_code=2).stderr
+    assert list(tmp_path.iterdir()) == [rpg.home.root]
 
 
 def test_a_cut_part_is_named_by_whatever_reads_it_and_a_build_repairs_it(home, rpg, tmp_path):
