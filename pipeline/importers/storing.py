@@ -11,7 +11,8 @@ from pipeline.importers.cells import refuse
 from warehouse import raw
 from warehouse.errors import InputError
 from warehouse.home import Home
-from warehouse.members.forgotten import ForgetList, plain_name
+from warehouse.members.forgotten import ForgetList
+from warehouse.members.names import plain_name
 from warehouse.members.redact import is_theirs, redact, redact_posts, redact_stories
 
 

@@ -1,82 +1,147 @@
-"""Patterns that point to a person whoever they are: addresses, numbers, mentions, profile links.
+"""What points to a person whoever they are: addresses, tags, mentions and links to profiles."""
 
-No mask spans a line break, so a text keeps its lines.
-"""
+import re
+from collections.abc import Callable, Iterator
 
-import polars as pl
+from pipeline.privacy.phones import PHONE_SIGN, phone_numbers
+from warehouse.members.names import NUMBERED
+from warehouse.members.spans import MENTION, Edit, mask
+from warehouse.text.english import FUNCTION_WORDS, is_ordinary, words
 
-from warehouse.members.spans import MENTION
+EMAIL = "[email]"
+Rule = Callable[[str], Iterator[Edit]]
 
-_EDGE = r"(?-u:\b)"
-_DOMAIN_END = r"(?:com|net|org|edu|co\.uk)"
-_AT = r" ?[(\[{] ?(?:at|@) ?[)\]}] ?"
-_DOT = r"(?: ?[(\[{] ?dot ?[)\]}] ?| dot )"
-_BIG_HOSTS = r"(?:gmail|hotmail|yahoo|outlook|icloud|protonmail|aol)"
+_LOCAL = r"(?<![\w.%+'-])'?(?P<local>\w[\w.%+'-]{0,63})"
+_ADDRESS = re.compile(r"\w[\w.%+'-]{0,63}@[\w-]{1,63}(?:\.[\w-]{1,63}){0,8}\.[^\W\d_]{2,}")
+_TOP_LEVEL = "com|net|org|edu|gov|info|io|uk|de|fr|ca|au|nl|ru|eu|se|nz"
+_MAIL_HOSTS = (
+    "gmail|googlemail|hotmail|yahoo|ymail|outlook|icloud|protonmail|proton|aol|gmx|yandex|msn"
+    "|comcast|fastmail"
+)
+_SPELT_DOT = r"(?: ?[(\[{<] ?(?:dot|\.) ?[)\]}>] ?| dot |_dot_|-dot-)"
+_SPELT_ADDRESS = re.compile(
+    rf"{_LOCAL}(?:{_SPELT_DOT}\w{{1,30}}){{0,2}}"
+    r"(?:(?P<marked> ?[(\[{<] ?(?:at|@) ?[)\]}>] ?|_at_|-at-)| at |(?P<sign> ?@ ?))"
+    rf"(?P<host>[^\W_]{{1,30}}(?:-(?!dot-)[^\W_]{{1,30}}){{0,3}})"
+    rf"(?P<rest>(?:(?:{_SPELT_DOT}|\.)[a-z]{{2,20}}){{0,2}}"
+    rf"(?:{_SPELT_DOT}| ?\. ?)(?:{_TOP_LEVEL})\b)?",
+    re.IGNORECASE,
+)
+_ABOUT_MAIL = re.compile(r"mail|\b(?:contact|reach|write|address)", re.IGNORECASE)
+_BEFORE_AT = words(
+    "look looks work works stare stares laugh laughs job jobs account accounts available online"
+)
 
-_EMAIL = "|".join(
+_TAG = re.compile(r"(?:\b([A-Z][a-z]+) )?(?<![\w.])([^\W\d_][\w.]{1,31})#([0-9]{4})\b")
+_ABOUT_CHAT = re.compile(r"\b(?:discord|add me|dm me|my tag)\b", re.IGNORECASE)
+_BEFORE_A_TAG = FUNCTION_WORDS | words("add ask ping message contact discord tag find try")
+_SERVICES = (
+    "(?i:skype|discord|telegram|kik|snapchat|instagram|twitter|gamertag|steam id)|AIM|MSN|PSN"
+)
+_ACCOUNT = re.compile(
+    rf"\b(?:{_SERVICES})"
+    r"(?i: (?:user ?name|name|handle|id|tag))?(?: ?[:=] ?| is | - )(?:live:)?(\w[\w.-]{1,40}\w)"
+    r"(?![\w@#:/])"
+)
+_PROFILE = (
+    r"(?:/(?:users?|members?|u|profiles?)/"
+    r"|\b(?:twitter|x|instagram|facebook|github)\.com/|\b(?:t|paypal)\.me/|\btwitch\.tv/"
+    r"|steamcommunity\.com/id/|(?:viewprofile&(?:amp;)?u|member\.php\?u|action=profile;u)=)"
+)
+_PROFILE_LINK = re.compile(rf"(?:(?<=[\w/]{{3}})|(?<!\S)){_PROFILE}([\w%~-]+(?:\.[\w%~-]+)*)")
+_NAMED_PROFILE_LINK = re.compile(rf"\[([^\[\]\n]{{1,80}})\]\([^\s()]{{0,200}}?{_PROFILE}")
+_MENTION_MARKUP = re.compile(
+    r"<@!?[0-9]+>|\[(user|mention)=[^\]\n]{1,80}\](?:[^\[\n]{0,80}\[/\1\])?", re.IGNORECASE
+)
+_QUOTE_SOURCE = re.compile(r"\[quote([= ][^\]\n]{1,200})\]", re.IGNORECASE)
+_MENTION = re.compile(r"(?<![^\W_])@(\w*[^\W\d_]\w*(?:-\w+)*)")
+_NOBODY = re.compile(
+    r"all|everyone|everybody|here|gm|dm|member(?:-.*)?|dc[0-9]+|[0-9]+(?:[ap]m|[cm]?m|ft|hp|d[0-9]+|th)",
+    re.IGNORECASE,
+)
+
+
+def _addresses(text: str) -> Iterator[Edit]:
+    for at in re.finditer("@", text):
+        for found in _ADDRESS.finditer(text, max(at.start() - 64, 0), at.end() + 255):
+            yield *found.span(), EMAIL
+
+
+def _spelt_addresses(text: str) -> Iterator[Edit]:
+    position = 0
+    while found := _SPELT_ADDRESS.search(text, position):
+        if _is_address(text, found):
+            yield found.start("local"), found.end(), EMAIL
+        position = found.end("local")
+
+
+def _is_address(text: str, found: re.Match[str]) -> bool:
+    local, host, rest = found["local"].lower(), found["host"].lower(), found["rest"] or ""
+    is_mail_host = bool(re.fullmatch(_MAIL_HOSTS, host))
+    if found["marked"] or found["sign"] == "@":
+        return is_mail_host or bool(rest)
+    is_verb = local in _BEFORE_AT or (len(local) > 4 and local.endswith(("ed", "ing")))
+    if local in FUNCTION_WORDS or host in FUNCTION_WORDS or (is_verb and is_ordinary(local)):
+        return False
+    if not rest:
+        return is_mail_host and "mail" in host
+    # "Rolled at dice.example.com" names a site.
+    invited = _ABOUT_MAIL.search(text, max(found.start() - 30, 0), found.start())
+    is_spelt = "dot" in rest.lower() or not local.replace("'", "").isalpha()
+    return is_mail_host or is_spelt or bool(invited or found["sign"])
+
+
+def _tags(text: str) -> Iterator[Edit]:
+    """Discord's `name#1234`, which fiction's `Subject#0042` is not."""
+    for found in _TAG.finditer(text):
+        before, name, number = found.groups()
+        is_serial = name.lower() in NUMBERED or (number.startswith("00") and name.istitle())
+        if is_serial and not _ABOUT_CHAT.search(text, max(found.start() - 30, 0), found.start()):
+            continue
+        is_one_name = before and name.istitle() and before.lower() not in _BEFORE_A_TAG
+        yield mask(text, found.start(0 if is_one_name else 2), found.end())
+
+
+def _accounts(text: str) -> Iterator[Edit]:
+    for found in _ACCOUNT.finditer(text):
+        if not (is_ordinary(found[1]) or found[1].isdigit()):
+            yield mask(text, *found.span(1))
+
+
+def _profiles(text: str) -> Iterator[Edit]:
+    for found in _PROFILE_LINK.finditer(text):
+        link = text[max(found.start() - 200, 0) : found.end()].split()[-1]
+        if link.startswith("/") or re.search(r"\w\.[a-z]{2,}[/:]|://", link):
+            yield *found.span(1), "member"
+    for found in _NAMED_PROFILE_LINK.finditer(text):
+        yield *found.span(1), MENTION
+
+
+def _markup(text: str) -> Iterator[Edit]:
+    for found in _MENTION_MARKUP.finditer(text):
+        yield mask(text, *found.span())
+    for found in _QUOTE_SOURCE.finditer(text):
+        yield *found.span(1), ""
+
+
+def _mentions(text: str) -> Iterator[Edit]:
+    for found in _MENTION.finditer(text):
+        if not _NOBODY.fullmatch(found[1].strip("_")):
+            yield mask(text, *found.span())
+
+
+# Each rule has a cheap sign, which Polars reads, that a text may need it.
+RULES: tuple[tuple[str, Rule], ...] = (
+    (r"@\w", _addresses),
     (
-        r"\w[\w.%+'-]*@[\w-]+(?:\.[\w-]+)*\.\p{L}{2,}",
-        rf"(?i:\w[\w.%+-]*{_AT}[\w-]+(?:(?:{_DOT}|\.)[a-z]{{2,}})+)",
-        rf"(?i:\w[\w.%+-]*(?: at | ?@ ?){_BIG_HOSTS}(?:{_DOT}| ?\. ?){_DOMAIN_END}{_EDGE})",
-        rf"(?i:\w[\w.%+-]*(?: at | ?@ ?)[\w-]+{_DOT}{_DOMAIN_END}{_EDGE})",
-    )
+        rf"(?i)[(\[{{<_-] ?(?:at|@|dot) ?[)\]}}>_-]| dot [a-z]|(?: at |@ ?)(?:{_MAIL_HOSTS})"
+        rf"|(?: at | @ ?|@ )[a-z0-9.-]+ ?\. ?(?:{_TOP_LEVEL})(?-u:\b)",
+        _spelt_addresses,
+    ),
+    (PHONE_SIGN, phone_numbers),
+    (r"#[0-9]{4}", _tags),
+    (_SERVICES, _accounts),
+    (r"/(?:user|member|u/|profile)|\.(?:com|me|tv)/|u=", _profiles),
+    (r"<@|\[(?i:user=|mention=|quote[= ])", _markup),
+    (r"@\w", _mentions),
 )
-_PHONE = "|".join(
-    (
-        # International, North American, then national forms that start with a trunk 0.
-        rf"\+[1-9][0-9]{{0,2}}[ .-]?(?:\([0-9]{{1,4}}\)[ .-]?[0-9]{{2}}|[0-9](?:[ .-]?[0-9]){{2}})"
-        rf"(?:[ .-]?[0-9]){{4,9}}{_EDGE}",
-        rf"(?:{_EDGE}1[ .-]?)?\([0-9]{{3}}\)[ .-]?[0-9]{{3}}[ .-]?[0-9]{{4}}{_EDGE}",
-        rf"{_EDGE}(?:1[ .-])?[0-9]{{3}}[ .-][0-9]{{3}}[ .-][0-9]{{4}}{_EDGE}",
-        rf"{_EDGE}1?[2-9][0-9]{{2}}[2-9][0-9]{{6}}{_EDGE}",
-        rf"(?:\(0[1-9][0-9]{{0,3}}\)|{_EDGE}0[1-9][0-9]{{0,3}})"
-        rf"[ /-]?[0-9]{{3,4}}[ -]?[0-9]{{3,4}}{_EDGE}",
-        rf"{_EDGE}0[1-9](?:[ .-][0-9]{{2}}){{4}}{_EDGE}",
-    )
-)
-# Seven digits look like a range ("100-1000") unless the words before them say otherwise.
-_LOCAL_PHONE = (
-    rf"({_EDGE}(?i:call|text|ring|phone|tel|cell|mobile|whatsapp|number)[^0-9\n]{{1,15}})"
-    rf"[0-9]{{3}}[ .-][0-9]{{4}}{_EDGE}"
-)
-
-# Each rule is a cheap sign that it may apply, its pattern, and what replaces a match.
-_MAYBE_EMAIL = (
-    r"@|[(\[{] ?(?:at|AT|At|dot|DOT)| dot | DOT |mail ?\.|(?:yahoo|outlook|icloud|aol) ?\."
-)
-_MAYBE_PHONE = r"[0-9][ .-]?[0-9][ .-]?[0-9][ .-]?[0-9][ .-]?[0-9][ .-]?[0-9]"
-_RULES = (
-    (_MAYBE_EMAIL, _EMAIL, "[email]"),
-    (_MAYBE_PHONE, _PHONE, "[phone]"),
-    (_MAYBE_PHONE, _LOCAL_PHONE, "${1}[phone]"),
-    (r"\[(?:quote|QUOTE|Quote)=", r"(?i)\[quote=[^\]\n]{1,80}\]", "[quote]"),
-    (r"/users/", r"((?:roleplayerguild\.com|^|\s)/users/)[\w%-]+", "${1}member"),
-    (r"#[0-9]{4}", rf"\p{{L}}[\w.]+#[0-9]{{4}}{_EDGE}", MENTION),
-    ("@", r"(^|\W)@\w*\p{L}\w*(?:-\w+)*", "${1}" + MENTION),
-)
-_ANY_SIGN = "|".join(dict.fromkeys(sign for sign, _, _ in _RULES))
-
-
-def scrub(texts: pl.Series) -> pl.Series:
-    """The texts with every pattern masked."""
-    texts = texts.cast(pl.String)
-    rows = texts.str.contains(_ANY_SIGN).arg_true()
-    if rows.is_empty():
-        return texts
-    before = texts.gather(rows)
-    after = before
-    for sign, pattern, replacement in _RULES:
-        hits = after.str.contains(sign).arg_true()
-        if len(hits):
-            after = replace_rows(
-                after, hits, after.gather(hits).str.replace_all(pattern, replacement)
-            )
-    changed = (after != before).arg_true()
-    if changed.is_empty():
-        return texts
-    # A mask can complete another pattern, so what changed is looked at again.
-    return replace_rows(texts, rows.gather(changed), scrub(after.gather(changed)))
-
-
-def replace_rows(values: pl.Series, rows: pl.Series, new: pl.Series) -> pl.Series:
-    return values.clone().scatter(rows, new)

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from pipeline.privacy.masking import pseudonym
 from warehouse import raw
 from warehouse.home import Home
-from warehouse.members.forgotten import ForgetList, plain_name, plain_words
+from warehouse.members.forgotten import ForgetList, plain_words
+from warehouse.members.names import plain_name
 from warehouse.members.redact import is_run_by_them, is_theirs, redact_stories, redactions
-from warehouse.members.secret import pseudonym_key
+from warehouse.members.secret import pseudonym, pseudonym_key
 from warehouse.members.spans import rewrite
 
 # A shorter quotation could be anyone's words.

@@ -5,7 +5,6 @@ from collections.abc import Collection
 import polars as pl
 
 from pipeline.pinning import pin, pinned_release
-from pipeline.privacy.masking import pseudonym
 from pipeline.privacy.tracing import MIN_TRACED_CHARACTERS, Traces
 from warehouse import raw
 from warehouse.artifacts import Artifact, Store
@@ -13,6 +12,7 @@ from warehouse.errors import RpgError
 from warehouse.home import Home
 from warehouse.members.forgotten import ForgetList
 from warehouse.members.redact import is_theirs, redact_posts, redact_stories
+from warehouse.members.secret import pseudonym
 from warehouse.releases.layout import RELEASE_KIND
 from warehouse.releases.reading import Release
 from warehouse.releases.versions import label

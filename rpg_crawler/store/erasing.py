@@ -14,7 +14,8 @@ from rpg_crawler.store.reparse import reparse_page
 from rpg_crawler.store.state import ONE_PAGE, reading, state_file
 from warehouse import raw
 from warehouse.home import Home
-from warehouse.members.forgotten import ForgetList, plain_name
+from warehouse.members.forgotten import ForgetList
+from warehouse.members.names import plain_name
 
 
 def known_names(home: Home, name: str) -> set[str]:

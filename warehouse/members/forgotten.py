@@ -4,7 +4,6 @@ Names and quotations are kept as keyed hashes, so the list can recognise a membe
 """
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -12,16 +11,11 @@ from warehouse.artifacts import require_known_format
 from warehouse.errors import RpgError
 from warehouse.files import read_json, write_json
 from warehouse.home import Home
+from warehouse.members.names import plain_name
 from warehouse.members.secret import KEY_FILE, key_id, keyed_digest, pseudonym_key
 
 LIST_FILE = "forgotten.json"
 FORMAT_VERSION = 1
-
-
-def plain_name(name: str) -> str:
-    """The form that a handle, its slug and a mention of it share."""
-    folded = unicodedata.normalize("NFKC", name).casefold().strip().removeprefix("@")
-    return re.sub(r"[\s-]+", "-", folded)
 
 
 def plain_words(text: str) -> str:
@@ -63,6 +57,9 @@ class ForgetList:
         return bool(
             name and self.digests and self._digest("name", plain_name(name)) in self.digests
         )
+
+    def knows(self, kind: str, value: str) -> bool:
+        return self.has_name(value) if kind not in ("here", "word") else False
 
     def has_author(self, author_key: str | None) -> bool:
         return bool(author_key and self._digest("author", author_key) in self.digests)

@@ -5,26 +5,22 @@ from collections.abc import Callable, Sequence
 import polars as pl
 
 from warehouse.members.forgotten import ForgetList
-from warehouse.members.spans import (
-    HANDLE_SIGN,
-    Edit,
-    Span,
-    bare_handles,
-    mask,
-    rewrite,
-    typed_mentions,
-)
+from warehouse.members.in_text import bare_handles, typed_mentions
+from warehouse.members.names import HANDLE_SIGN
+from warehouse.members.spans import Edit, Span, mask, rewrite
 
 
 def redact(text: str, spans: Sequence[Span], gone: ForgetList) -> tuple[str, list[Span]]:
     """The text without quotations of forgotten members, and with mentions of them masked."""
-    edits: list[Edit] = [*typed_mentions(text, gone.has_name), *bare_handles(text, gone.has_name)]
+    edits: list[Edit] = [*typed_mentions(text, gone.knows), *bare_handles(text, gone.knows)]
     for span in spans:
         start, end = span["start"], span["end"]
         if span["kind"] == "mention":
             if gone.has_name(span["member"]):
                 edits.append(mask(text, start, end))
-        elif gone.has_name(span["member"]) or gone.has_quote(text[start:end]):
+        elif span["kind"] == "quote" and (
+            gone.has_name(span["member"]) or gone.has_quote(text[start:end])
+        ):
             edits.append((start, end + text.startswith("\n", end), ""))
     if not edits:
         return text, list(spans)

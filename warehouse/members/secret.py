@@ -75,3 +75,7 @@ def keyed_digest(key: bytes, purpose: str, value: str) -> str:
 def key_id(key: bytes) -> str:
     """A name for the key that is safe to publish."""
     return keyed_digest(key, "key", "")[:16]
+
+
+def pseudonym(key: bytes, author_key: str) -> str:
+    return "member-" + keyed_digest(key, "pseudonym", author_key)[:16]

@@ -1,24 +1,13 @@
-"""Find the places where a post names a member, and rewrite a text without losing its spans."""
+"""Rewrite a text without losing the places of its quotations and mentions."""
 
-import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import TypedDict
 
 MENTION = "@member"
 
-# What sets a handle apart from a word or a character's name: an underscore, a digit after letters,
-# a capital inside. Python and Polars both read these patterns.
-HANDLE_SIGN = r"[A-Za-z0-9]_[A-Za-z0-9]|[A-Za-z]{3}[0-9]|[a-z]{2}[A-Z][a-z]"
-WORD = r"\w+"
-
-_HANDLE_SIGN = re.compile(HANDLE_SIGN)
-_WORD = re.compile(WORD)
-_TYPED_MENTION = re.compile(r"@\w+(?:[ .'-]\w+){0,4}")
-
 Edit = tuple[int, int, str]
-IsMember = Callable[[str], bool]
 
 
 class Span(TypedDict):
@@ -30,24 +19,18 @@ class Span(TypedDict):
 
 def mask(text: str, start: int, end: int) -> Edit:
     """The edit that hides a name, keeping the mask apart from a word that touches it."""
-    return start, end, MENTION + " " * bool(_WORD.match(text, end, end + 1))
+    return start, end, MENTION + " " * text[end : end + 1].isalnum()
 
 
-def typed_mentions(text: str, is_member: IsMember) -> Iterator[Edit]:
-    """Masks for `@Lady Ash` written as plain text: the longest run of words that is a member."""
-    for found in _TYPED_MENTION.finditer(text):
-        for word in reversed(list(_WORD.finditer(text, found.start(), found.end()))):
-            if is_member(text[found.start() + 1 : word.end()]):
-                yield mask(text, found.start(), word.end())
-                break
-
-
-def bare_handles(text: str, is_member: IsMember) -> Iterator[Edit]:
-    """Masks for members named without an @, where the handle cannot be an ordinary word."""
-    if _HANDLE_SIGN.search(text):
-        for word in _WORD.finditer(text):
-            if _HANDLE_SIGN.search(word[0]) and is_member(word[0]):
-                yield mask(text, *word.span())
+def joined(edits: Iterable[Edit]) -> list[Edit]:
+    """The edits, with each that overlaps an earlier one made part of it."""
+    apart: list[Edit] = []
+    for start, end, new in sorted(edits, key=lambda edit: (edit[0], -edit[1])):
+        if apart and start < apart[-1][1]:
+            apart[-1] = apart[-1][0], max(end, apart[-1][1]), apart[-1][2]
+        else:
+            apart.append((start, end, new))
+    return apart
 
 
 def rewrite(text: str, spans: Sequence[Span], edits: Iterable[Edit]) -> tuple[str, list[Span]]:

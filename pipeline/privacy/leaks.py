@@ -1,0 +1,78 @@
+"""Look through released rows for what must not be there.
+
+Nothing here uses the masker's patterns or its search, so that a fault there shows here. It looks
+only for the plainest forms, which leaves no room for a false alarm to stop a build.
+"""
+
+import re
+from collections.abc import Iterable
+
+import polars as pl
+
+from warehouse.members.names import Oddness, oddness
+
+LOOKED_FOR = (
+    "known handles that have a digit, an underscore or a capital inside, spelt as their owners "
+    "do; @-mentions; e-mail addresses with an @; and phone numbers such as 555-867-5309 or "
+    "+15558675309"
+)
+
+_RAW_COLUMNS = ("author_key", "author", "handles", "spans", "html")
+_OUR_OWN_COLUMNS = ("author_id", "split", "tab", "kind", "evidence", "reason", "field")
+_PSEUDONYM = r"^member-[0-9a-f]{16}$"
+_MASKS = r"@member|Namesake[0-9]+"
+_TELLING_WORD = r"\w*(?:[0-9_]|\p{Ll}\p{Lu})\w*"
+_CONTACTS = (
+    r"[A-Za-z0-9]@[A-Za-z0-9-]{1,63}\.[A-Za-z]{2}",
+    r"(?:^|\s)@[A-Za-z]{3,}[0-9]*(?:\s|$)",
+    r"\s(?:\([0-9]{3}\) ?|[0-9]{3}-)[0-9]{3}-[0-9]{3}[1-9][.,!?]?(?:\s|$)",
+    r"\s\+[1-9][0-9]{8,12}[1-9][.,!?]?(?:\s|$)",
+)
+_EVERYONE = r"(?i)@(?:all|everyone|everybody|here)(?-u:\b)"
+
+
+class LeakSearch:
+    def __init__(self, handles: Iterable[str] = ()) -> None:
+        known = pl.DataFrame({"handle": list(handles)}, {"handle": pl.String})
+        self._handles = known.with_columns(word=pl.col("handle").str.extract(_TELLING_WORD, 0))
+
+    def count(self, rows: pl.DataFrame) -> dict[str, int]:
+        """For each column that leaks, in how many rows."""
+        found = {name: rows.height for name in _RAW_COLUMNS if name in rows.columns}
+        if "author_id" in rows.columns:
+            found["author_id"] = (~rows["author_id"].cast(pl.String).str.contains(_PSEUDONYM)).sum()
+        for column in rows.drop(_RAW_COLUMNS + _OUR_OWN_COLUMNS, strict=False):
+            strings = column.explode() if column.dtype == pl.List(pl.String) else column
+            if strings.dtype == pl.String:
+                found[column.name] = self._leaking(strings.drop_nulls()).sum()
+        return {name: int(count) for name, count in found.items() if count}
+
+    def _leaking(self, strings: pl.Series) -> pl.Series:
+        if strings.name.endswith("_id"):
+            # The source's name, and the counters that we add, are not the members' doing.
+            own = strings.str.replace(r"^[^:]*:", "").str.replace(r"-(?:ic|ooc|char)-.*$", "")
+            return self._naming(own.unique())
+        strings = strings.str.replace_all(f"{_MASKS}|{_EVERYONE}", "\0")
+        leaking = self._naming(strings)
+        for pattern in _CONTACTS:
+            leaking |= strings.str.contains(pattern)
+        return leaking
+
+    def _naming(self, strings: pl.Series) -> pl.Series:
+        words = strings.str.extract_all(_TELLING_WORD).explode().unique()
+        near = self._handles.filter(pl.col("word").is_in(words.implode()))["handle"]
+        handles = [handle for handle in near if oddness(handle) is Oddness.DISTINCT]
+        if not handles:
+            return pl.repeat(False, len(strings), eager=True)
+        hits = strings.str.extract_many(handles, overlapping=True).list.unique()
+        rows = pl.DataFrame({"text": strings, "hits": hits}).with_row_index()
+        leaking = [
+            row
+            for row, text, found in rows.filter(pl.col("hits").list.len() > 0).iter_rows()
+            if any(re.search(rf"(?<!\w){re.escape(handle)}(?!\w)", text) for handle in found)
+        ]
+        return rows["index"].is_in(leaking)
+
+
+def count_leaks(rows: pl.DataFrame) -> int:
+    return sum(LeakSearch().count(rows).values())

@@ -1,0 +1,134 @@
+"""Find handles in text. Masking and forgetting both do it this way.
+
+The text offers candidates, and each is looked up among the marks of the known handles. So the cost
+does not depend on how many handles there are, and the marks may be kept as hashes.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import product
+
+import polars as pl
+
+from warehouse.members.names import (
+    ODD,
+    PLAIN_WORD,
+    RUN,
+    Oddness,
+    anchors_in,
+    anchors_of,
+    letters_of,
+    oddness,
+    plain_name,
+)
+from warehouse.members.spans import Edit, mask
+
+MAX_RUNS = 8
+_MAX_LENGTH = 64
+_MAX_ORNAMENT = 3
+_CANDIDATE = re.compile(rf"(?<!\S){ODD}|{PLAIN_WORD}")
+_TYPED_MENTION = re.compile(r"@\w+(?:[ .'-]\w+){0,4}")
+_WORD = re.compile(r"\w+")
+_SIMPLY_JOINED = re.compile(r"\w+(?:[ .-]\w+)*")
+_LINK = re.compile(r"://|www\.|/topics/")
+
+Mark = tuple[str, str]
+"""A kind and a value. The kinds are `name`, `letters` and `anchor`, which `marks_of` gives; `here`,
+for the name of someone in the game at hand; and `word`, for a handle's letters where they are no
+word of the language or of the game."""
+Knows = Callable[[str, str], bool]
+
+
+def marks_of(name: str) -> set[Mark]:
+    marks = {("name", plain_name(name))}
+    if oddness(name):
+        marks |= {("letters", letters_of(name)), *(("anchor", each) for each in anchors_of(name))}
+    return marks
+
+
+def anchors_by_row(texts: pl.Series, *, plain_words: bool) -> pl.DataFrame:
+    """The `row` and `anchor` of all that could be part of a handle in the texts."""
+    texts = texts.cast(pl.String)
+
+    def found(pattern: str) -> pl.DataFrame:
+        rows = texts.str.extract_all(pattern).to_frame("stretch").with_row_index("row")
+        return rows.explode("stretch").drop_nulls()
+
+    odd = pl.concat([found(ODD), found(r"@\w+ \w+")])
+    pairs = [(each, anchor) for each in odd["stretch"].unique() for anchor in anchors_in(each)]
+    anchors = pl.DataFrame(pairs, {"stretch": pl.String, "anchor": pl.String}, orient="row")
+    rows = odd.join(anchors, on="stretch").drop("stretch")
+    if plain_words:
+        words = found(PLAIN_WORD).select("row", anchor=pl.col("stretch").str.to_lowercase())
+        return pl.concat([rows, words])
+    return rows
+
+
+def typed_mentions(text: str, knows: Knows) -> Iterator[Edit]:
+    """Masks for `@Lady Ash` written as plain text: the longest run of words that is a member."""
+    for found in _TYPED_MENTION.finditer(text):
+        for word in reversed(list(_WORD.finditer(text, found.start(), found.end()))):
+            if knows("name", plain_name(text[found.start() : word.end()])):
+                yield mask(text, found.start(), word.end())
+                break
+
+
+def bare_handles(text: str, knows: Knows) -> Iterator[Edit]:
+    """Masks for members named without an @, where that cannot be an ordinary word or name."""
+    for found in _CANDIDATE.finditer(text):
+        if any(knows("anchor", anchor) for anchor in anchors_in(found[0])):
+            yield from _handles_over(text, found, knows)
+
+
+def _handles_over(text: str, found: re.Match[str], knows: Knows) -> Iterator[Edit]:
+    runs = list(RUN.finditer(text, max(found.start() - _MAX_LENGTH, 0), found.end() + _MAX_LENGTH))
+    folded = [letters_of(run[0]) for run in runs]
+    in_link = bool(_LINK.search(found[0]))
+    for first, opening in enumerate(runs):
+        if opening.start() >= found.end():
+            break
+        letters = ""
+        for run, more in zip(runs[first : first + MAX_RUNS], folded[first:], strict=False):
+            letters += more
+            start, end = opening.start(), run.end()
+            if end <= found.start() or "\n" in text[start:end]:
+                continue
+            if knows("letters", letters) or "_" in text[start:end]:
+                if place := _as_handle(text, start, end, knows, in_link=in_link):
+                    yield mask(text, *place)
+            # A slug loses the apostrophe of "moth77's", and so do people.
+            elif more[1:].endswith("s") and knows("letters", letters[:-1]):
+                is_distinct = oddness(text[start : end - 1]) is Oddness.DISTINCT
+                if in_link or is_distinct:
+                    yield mask(text, start, end)
+
+
+def _as_handle(
+    text: str, start: int, end: int, knows: Knows, *, in_link: bool
+) -> tuple[int, int] | None:
+    """The place of the handle whose letters stand here, with any ornaments such as `~` or `_`."""
+    for place in product(_widened(text, start, -1), _widened(text, end, 1)):
+        written = text[slice(*place)]
+        name = plain_name(written)
+        least = Oddness.AMBIGUOUS if knows("here", name) else Oddness.DISTINCT
+        if oddness(written) >= least and knows("name", name):
+            return place
+    written = text[start:end]
+    letters = letters_of(written)
+    if written.isalpha() and knows("word", letters):
+        respelt = not written.istitle() or knows("here", letters)
+    else:
+        respelt = Oddness.DISTINCT in map(oddness, written.split())
+        respelt &= bool(_SIMPLY_JOINED.fullmatch(written))
+    return (start, end) if (respelt or in_link) and knows("letters", letters) else None
+
+
+def _widened(text: str, edge: int, step: int) -> list[int]:
+    """The edge moved outwards over symbols, widest first."""
+    edges = [edge]
+    while len(edges) <= _MAX_ORNAMENT:
+        at = min(edges[0], edges[0] + step)
+        if not 0 <= at < len(text) or text[at].isalnum() or text[at].isspace():
+            break
+        edges.insert(0, edges[0] + step)
+    return edges

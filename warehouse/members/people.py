@@ -1,0 +1,27 @@
+"""The names that raw rows give to members."""
+
+import polars as pl
+
+from warehouse.members.names import stands_for_many
+
+# A chat's bot speaks under a character's name, which is nobody's handle.
+_PROXY = r"^[^:]*:proxy/"
+
+
+def names_by_story(stories: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
+    """The `story_id` and `name` of whoever runs, writes in, or is mentioned in each story."""
+    writers = posts.filter(~pl.col("author_key").str.contains(_PROXY).fill_null(False))
+    span = pl.element().struct
+    mentioned = pl.col("spans").list.eval(
+        span.field("member").filter(span.field("kind") == "mention")
+    )
+    frames = [
+        stories.select("story_id", name="author"),
+        writers.select("story_id", name="author"),
+        posts.select("story_id", name=mentioned).explode("name"),
+    ]
+    if "aliases" in posts.columns:
+        frames.append(writers.select("story_id", name="aliases").explode("name"))
+    names = pl.concat(frame.cast(pl.String) for frame in frames).drop_nulls().unique()
+    many = [name for name in names["name"].unique() if stands_for_many(name)]
+    return names.filter(~pl.col("name").is_in(many))
