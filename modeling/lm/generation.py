@@ -47,6 +47,22 @@ class Sampling:
                 "and a top-p above 0 and at most 1."
             )
 
+    @classmethod
+    def with_defaults(
+        cls,
+        max_tokens: int | None,
+        sentences: int,
+        temperature: float | None,
+        top_p: float | None,
+        seed: int,
+    ) -> "Sampling":
+        """One greedy sentence of 12 tokens at most is the paper's Table 2."""
+        if max_tokens is None:
+            max_tokens = 12 if sentences == 1 else min(40 * sentences, MAX_TOKENS)
+        if temperature is None:
+            temperature = 0 if top_p is None else 1
+        return cls(max_tokens, sentences, temperature, 1 if top_p is None else top_p, seed)
+
     def choose(self, log_probs: Tensor, generator: torch.Generator) -> int:
         if self.temperature == 0:
             return int(log_probs.argmax())

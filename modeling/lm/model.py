@@ -53,17 +53,17 @@ class LanguageModel:
         prime: str | Sentences = "ENT",
         context: str | Sentences = "",
         *,
-        max_tokens: int = 12,
-        temperature: float = 0.0,
-        top_p: float = 1.0,
+        max_tokens: int | None = None,
+        temperature: float | None = None,
+        top_p: float | None = None,
         seed: int = 0,
         sentences: int = 1,
     ) -> str:
-        """The prime and its continuation, greedy unless `temperature` is above zero.
+        """The prime and its continuation, greedy unless `temperature` or `top_p` is given.
 
         Strings are words separated by spaces; `context` is the character's other text.
         """
-        sampling = Sampling(max_tokens, sentences, temperature, top_p, seed)
+        sampling = Sampling.with_defaults(max_tokens, sentences, temperature, top_p, seed)
         opening, side = (split_words(t) if isinstance(t, str) else t for t in (prime, context))
         if side and not self.task.conditioned:
             raise InputError(

@@ -1,17 +1,16 @@
 """Commands that use a trained model. They only read, so they never start a run."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from modeling.lm import load
 from modeling.lm.recipes import MODELS
 from pipeline.cli.base import Output, command, table
-from warehouse.errors import InputError, RpgError
+from pipeline.models.trained import require_trained
+from warehouse.errors import InputError
 from warehouse.home import Home
-
-if TYPE_CHECKING:
-    from warehouse.artifacts import Artifact
 
 
 class ModelName(click.Choice[str]):
@@ -25,23 +24,6 @@ MODEL = ModelName(list(MODELS))
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 recipe_option = click.option("--recipe", help="best, paper or tuned.  [default: best]")
 device_option = click.option("--device", help="auto, cpu, cuda, cuda:N or mps.  [default: auto]")
-
-
-def _trained(home: Home, model: str, recipe: str | None) -> "Artifact":
-    from pipeline.settings import load_settings
-    from warehouse.artifacts import Store
-
-    store = Store(home)
-    wanted = load_settings(home, {"train": {"recipe": recipe}}).train.recipe
-    artifact = store.current(f"{model}-{wanted}")
-    retrain = f"`rpg train {model} --recipe {wanted}`"
-    if artifact is None:
-        others = [name for name in ("best", "paper", "tuned") if store.current(f"{model}-{name}")]
-        hint = f", or add --recipe {others[0]}" if others else ""
-        raise InputError(f"There is no {model}-{wanted} in {home.root} yet. Run {retrain}{hint}.")
-    if damaged := artifact.damaged_files():
-        raise RpgError(f"{artifact.path / damaged[0]} is damaged. Run {retrain} to replace it.")
-    return artifact
 
 
 @command()
@@ -69,7 +51,7 @@ def generate(
     """Continue a prime: actions from a sheet (action-lms), or a sheet from actions (char-lms)."""
     if sum(given is not None for given in (context, context_file, character)) > 1:
         raise InputError("Give only one of --context, --context-file and --character.")
-    artifact = _trained(home, model, recipe)
+    artifact = require_trained(home, model, recipe)
     side: str | list[list[str]] = context or ""
     if context_file or character:
         from pipeline.models.user_texts import character_text, file_text
@@ -78,19 +60,11 @@ def generate(
             side = file_text(context_file, MODELS[model].text)
         else:
             side = character_text(home, str(character), MODELS[model].text)
-
-    from modeling.lm import load
-    from modeling.lm.generation import MAX_TOKENS
-
-    defaults = {
-        "max_tokens": 12
-        if options["sentences"] == 1
-        else min(40 * options["sentences"], MAX_TOKENS),
-        "temperature": float(options["top_p"] is not None),
-        "top_p": 1.0,
-    }
-    options = defaults | {name: value for name, value in options.items() if value is not None}
-    text = load(artifact.path).generate(prime, side, **options)
+            if not side:
+                lacks = "sheet" if MODELS[model].text == "action" else "actions"
+                click.echo(f"{character} has no {lacks} in the corpus to go by.", err=True)
+    given = {name: value for name, value in options.items() if value is not None}
+    text = load(artifact.path).generate(prime, side, **given)
     return Output({"text": text, "model": artifact.kind, "version": artifact.version}, text)
 
 
@@ -107,34 +81,11 @@ def match(home: Home, sheets: Path, actions: Path, recipe: str | None, **options
     there is none, a line is one text. A table has a `text` column and may have `character`;
     rows of one character are read together.
     """
-    from pipeline.models.user_texts import read_entries
-    from warehouse.artifacts import Store
+    from pipeline.models.matching import match_files
 
-    trained = [_trained(home, model, recipe) for model in ("action-lms", "char-lms")]
-    cast, acts = read_entries(sheets, "char"), read_entries(actions, "action")
-
-    from modeling.lm import load
-    from modeling.lm.matching.matcher import Matcher
-    from modeling.lm.matching.pairing import Matching
-
-    action_model, sheet_model = (load(artifact.path) for artifact in trained)
-    matcher = None
-    if Store(home).current(trained[0].kind.replace("action-lms", "matcher")):
-        matcher = Matcher.load(_trained(home, "matcher", recipe).path)
-    shares = Matching(action_model, sheet_model, matcher).probabilities(
-        [act.tokens for act in acts], [sheet.tokens for sheet in cast], **options
-    )
-    reverse = options["reverse"]
-    asked, offered = (cast, acts) if reverse else (acts, cast)
-    question, answer = ("sheet", "action") if reverse else ("action", "sheet")
-    results, rows = [], []
-    for number, (entry, row) in enumerate(zip(asked, shares, strict=True), 1):
-        ranking = [
-            {answer: int(n) + 1, "name": offered[n].label, "probability": float(row[n])}
-            for n in (-row).argsort(kind="stable")
-        ]
-        best = ranking[0]["name"]
-        results.append({question: number, "name": entry.label, "best": best, "ranking": ranking})
-        first, *rest = (f"{found['name']} ({found['probability']:.0%})" for found in ranking)
-        rows.append({question: entry.label, "best": first, "then": ", ".join(rest[:2])})
+    results, rows = match_files(home, sheets, actions, recipe, **options), []
+    question = "sheet" if options["reverse"] else "action"
+    for result in results:
+        first, *rest = (f"{it['name']} ({it['probability']:.0%})" for it in result["ranking"])
+        rows.append({question: result["name"], "best": first, "then": ", ".join(rest[:2])})
     return Output(results, table(rows))

@@ -11,6 +11,8 @@ from modeling.lm.evaluation.notes import perplexity_rows
 from modeling.lm.recipes import MODELS
 from pipeline.cli.base import Output, command, materialize, table
 from pipeline.cli.model_use import MODEL, ModelName, device_option, generate, match, recipe_option
+from pipeline.models.trained import UNTRAINED
+from warehouse.errors import InputError
 from warehouse.home import Home
 
 _TRAINED = [*MODELS, "matcher"]
@@ -39,11 +41,15 @@ def train(home: Home, models: tuple[str, ...], **settings: Any) -> Output:
     _require_device(settings["device"])
     assets = {model: model.replace("-", "_") for model in models or _TRAINED}
     built = materialize(home, list(assets.values()), {"train": settings})
-    results, rows = {}, []
+    results, rows, notes = {}, [], []
     for model, asset in assets.items():
         artifact = built.artifacts[asset]
-        record = {key: artifact.details[key] for key in ("planned_steps", "device")}
         results[model] = {"version": artifact.version, "path": artifact.path}
+        if why := artifact.details.get(UNTRAINED):
+            results[model][UNTRAINED] = why
+            notes.append(f"{artifact.kind} is not trained. {why}")
+            continue
+        record = {key: artifact.details[key] for key in ("planned_steps", "device")}
         results[model] |= {**artifact.counts, **record}
         rows.append(
             {
@@ -56,7 +62,11 @@ def train(home: Home, models: tuple[str, ...], **settings: Any) -> Output:
                 "version": artifact.version,
             }
         )
-    return Output(results, table(rows))
+        if artifact.details.get("checked_split") == "train":
+            notes.append(f"{artifact.kind}: {artifact.outcome.checks[0].message}")
+    if models and not rows:
+        raise InputError(" ".join(notes))
+    return Output(results, "\n".join([table(rows), *notes]))
 
 
 @command()

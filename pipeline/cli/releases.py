@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from pipeline.cli.base import Output, command, table
+from pipeline.models.checkpoints import prune_checkpoints
 from warehouse.artifacts import Artifact, Store
 from warehouse.errors import InputError, RpgError
 from warehouse.home import Home
@@ -186,7 +187,7 @@ def unpin(home: Home) -> Output:
 @click.option("--dry-run", is_flag=True, help="Only show what would go.")
 @click.option("--yes", is_flag=True, help="Don't ask first.")
 def prune(home: Home, keep: int, dry_run: bool, yes: bool) -> Output:
-    """Delete old versions of artifacts.
+    """Delete old versions of artifacts, and the checkpoints of interrupted trainings.
 
     Current versions and the pinned release stay, with all that a kept version was built from.
     """
@@ -194,6 +195,7 @@ def prune(home: Home, keep: int, dry_run: bool, yes: bool) -> Output:
 
     store = Store(home)
     sizes = versions.bytes_freed(versions.prunable(store, keep, pinned_release(home)))
+    sizes |= prune_checkpoints(home, dry_run=True)
     listing = table([{"artifact": name, "MB": size / 1e6} for name, size in sizes.items()])
     if sizes and not (dry_run or yes):
         click.echo(listing, err=True)
@@ -201,6 +203,7 @@ def prune(home: Home, keep: int, dry_run: bool, yes: bool) -> Output:
     if not dry_run:
         # Asked again, since a build may have made one of them current during the question.
         sizes = versions.prune(store, keep, pinned_release(home), only=sizes)
+        sizes |= prune_checkpoints(home, dry_run=False)
     freed = sum(sizes.values())
     verb = "Would delete" if dry_run else "Deleted"
     summary = f"{verb} {len(sizes)} artifacts, {freed / 1e6:,.1f} MB."

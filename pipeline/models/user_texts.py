@@ -46,7 +46,10 @@ def file_text(path: Path, predicted: Text) -> list[list[str]]:
 
 
 def character_text(home: Home, wanted: str, predicted: Text) -> list[list[str]]:
-    """The side information of the character with this id, name or alias in the current release."""
+    """The side information of the character with this id, name or alias in the current release.
+
+    It is empty for a character with no sheet, or no actions, which is how a model met it too.
+    """
     release = Store(home).current("corpus")
     if release is None:
         raise InputError(f"There is no corpus in {home.root} yet. Run `rpg build`.")
@@ -64,8 +67,6 @@ def character_text(home: Home, wanted: str, predicted: Text) -> list[list[str]]:
     source = "descriptions" if predicted == "action" else "actions"
     stored = pl.scan_parquet(release.path / f"{source}.parquet")
     passages = stored.filter(character_id=found["character_id"][0]).select("tokens").collect()
-    if passages.is_empty():
-        raise InputError(f"The filters kept no {source} of {wanted}. Use --context instead.")
     return [sentence for tokens in passages["tokens"].to_list() for sentence in tokens]
 
 
@@ -75,10 +76,15 @@ def _table_texts(path: Path) -> list[tuple[str | None, str]]:
         raise InputError(f"{path} has no `text` column. It has: {', '.join(frame.columns)}.")
     column = next((name for name in ("character", "name") if name in frame.columns), None)
     rows = frame.select(pl.col(column).alias("name") if column else pl.lit(None), "text")
+    names: dict[str | int, str] = {}
     texts: dict[str | int, list[str]] = {}
-    for number, (name, text) in enumerate(rows.cast(pl.String).iter_rows()):
-        texts.setdefault((name or "").strip() or number, []).append(text or "")
-    return [(key if isinstance(key, str) else None, "\n".join(t)) for key, t in texts.items()]
+    for number, (typed, text) in enumerate(rows.cast(pl.String).iter_rows()):
+        name = " ".join((typed or "").split())
+        key = name.casefold() or number
+        if key not in names or names[key].isupper() or names[key].islower():
+            names[key] = name  # Ana, rather than ANA or ana
+        texts.setdefault(key, []).append(text or "")
+    return [(names[key] or None, "\n".join(lines)) for key, lines in texts.items()]
 
 
 def _plain(path: Path, kind: Text) -> list[tuple[str | None, str]]:

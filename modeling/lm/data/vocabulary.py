@@ -41,7 +41,8 @@ class Vocabulary:
         if len(codes) < MIN_TRAINING_TOKENS:
             raise TooLittleTextError(
                 f"Too little text to train on: the training stories have {len(codes)} tokens of "
-                f"{TEXT_NAMES[text]}, and a model needs {MIN_TRAINING_TOKENS}. Add stories; "
+                f"{TEXT_NAMES[text]}, and a model needs {MIN_TRAINING_TOKENS}. Add stories that "
+                "have some; "
                 "`rpg report` shows what the filters drop."
             )
         counts = dict(zip(texts.lexicon.codes, np.bincount(codes).tolist(), strict=False))
@@ -103,6 +104,3 @@ class PretrainedVectors:
             if len(found):
                 mean[:] = self.matrix[found].mean(axis=0, dtype=np.float32)
         return means
-
-
-WordVectors = PretrainedVectors

@@ -20,7 +20,7 @@ class Comparison:
 
     conditioned: Sequence[LanguageModel]
     controls: Sequence[LanguageModel]
-    control_name: str = "its control"
+    control_name: str
 
     def equal_runs(self) -> "Comparison":
         """Only the pairs that differ in nothing but the side information."""

@@ -265,6 +265,3 @@ def _sample(documents: list[Document], tokens: int, seed: int) -> list[Document]
 def _copy(tensors: list[Any], *, into: list[Any]) -> None:
     for source, target in zip(tensors, into, strict=True):
         target.copy_(source)
-
-
-Run = TrainingOptions

@@ -11,6 +11,7 @@ from pipeline.defs.graph import stored
 from pipeline.defs.metadata import Results, check_specs
 from pipeline.defs.resources import Warehouse
 from pipeline.history.instance import TRAINING_POOL
+from pipeline.models.trained import UNTRAINED
 from pipeline.plans.models import evaluation as evaluating
 from pipeline.plans.models import matcher as matching
 from pipeline.plans.models import surprisal as surprising
@@ -20,7 +21,9 @@ from pipeline.versioning.planner import Inputs
 from warehouse.artifacts import Artifact
 from warehouse.files import read_json
 
-BEATS_UNIGRAM = {"beats_unigram": "Dev perplexity is finite, and below a unigram model's."}
+BEATS_UNIGRAM = {
+    "beats_unigram": "Perplexity on dev (or, with no dev text, on train) beats a unigram model."
+}
 
 
 def per_recipe(plan: Callable[[Inputs], Plan], name: str, command: str) -> dict[str, Any]:
@@ -84,7 +87,7 @@ def char_lms(context: dg.AssetExecutionContext, warehouse: Warehouse) -> Results
 @dg.asset(
     group_name="models",
     deps=["corpus", "word_vectors"],
-    code_version="1",
+    code_version="2",
     pool=TRAINING_POOL,
     metadata=per_recipe(matching.matcher, "matcher", "rpg train matcher"),
 )
@@ -97,7 +100,7 @@ def matcher(context: dg.AssetExecutionContext, warehouse: Warehouse) -> Results:
 @dg.asset(
     group_name="models",
     deps=["corpus", "word_vectors", action_lm, action_lms, char_lm, char_lms, matcher],
-    code_version="1",
+    code_version="2",
     metadata=per_recipe(evaluating.evaluation, "evaluation", "rpg evaluate"),
 )
 def evaluation(context: dg.AssetExecutionContext, warehouse: Warehouse) -> Results:
@@ -127,6 +130,8 @@ def _show_training(artifact: Artifact) -> Mapping[str, Any]:
 
 
 def _show_model(artifact: Artifact) -> Mapping[str, Any]:
+    if UNTRAINED in artifact.details:
+        return artifact.details
     return {
         **_show_training(artifact),
         "learning_curve": artifact.path / "curve.png",

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from modeling.lm.recipes import MODELS, Task, Text
+from pipeline.models.trained import UNTRAINED
 from pipeline.plans.models.training import asset_name, reporter, train_model
 from pipeline.versioning.plan import Build, Hashed, Plan
 from pipeline.versioning.planner import Inputs
@@ -32,10 +33,12 @@ def _evaluate(build: Build) -> Outcome:
     from modeling.lm.evaluation.perplexity import Evaluation
     from modeling.lm.matching.matcher import Matcher
 
-    current = {model: build.artifacts[asset_name(model)] for model in MODELS}
+    artifacts = {model: build.artifacts[asset_name(model)] for model in MODELS}
+    current = {model: it for model, it in artifacts.items() if UNTRAINED not in it.details}
     groups = {
         text: (informed, controls or [_train_control(build, text, it.spec) for it in informed])
         for text, (informed, controls) in build.content["seeds"].items()
+        if f"{text}-lms" in current
     }
     stored = [*current.values(), *(a for group in groups.values() for g in group for a in g)]
     with reserved(build.device) as device:
@@ -59,7 +62,7 @@ def _evaluate(build: Build) -> Outcome:
     write_json(build.folder / "evaluation.json", figures)
     counts = {
         f"{asset_name(model)}_test_perplexity": figures["perplexity"][model]["test"]
-        for model in MODELS
+        for model in current
     } | {"matching_accuracy": figures["matching"]["accuracy"]}
     return Outcome({name: n for name, n in counts.items() if n is not None}, figures)
 

@@ -17,16 +17,18 @@ def matcher(inputs: Inputs) -> Plan:
 
 def _train(build: Build) -> Outcome:
     from modeling.lm.data.texts import Texts
-    from modeling.lm.data.vocabulary import WordVectors
+    from modeling.lm.data.vocabulary import PretrainedVectors
     from modeling.lm.matching.matcher import train_matcher
-    from modeling.lm.training.trainer import Run
+    from modeling.lm.training.options import TrainingOptions
 
     settings = build.settings
     trained = train_matcher(
         Texts(build.artifacts["corpus"].path),
-        WordVectors.read(build.artifacts["word_vectors"].path),
+        PretrainedVectors.read(build.artifacts["word_vectors"].path),
         settings["epochs"],
-        Run(settings["seed"], build.device, settings["minutes"], report=reporter(build)),
+        TrainingOptions(
+            settings["seed"], build.device, settings["minutes"], report=reporter(build)
+        ),
     )
     trained.save(build.folder)
     record = trained.training

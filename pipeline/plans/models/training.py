@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from modeling.lm.recipes import MODELS, Recipe, Task
+from pipeline.models.checkpoints import checkpoint_path
+from pipeline.models.trained import UNTRAINED
 from pipeline.plans.models.recipes import recipe_for
 from pipeline.versioning.plan import Build, Plan
 from pipeline.versioning.planner import Inputs
@@ -45,7 +47,8 @@ def _draw_curve(record: Mapping[str, Any], path: Path) -> None:
     axes = figure.subplots()
     curve = record["curve"]
     steps = [point["step"] for point in curve]
-    axes.plot(steps, [point["dev_perplexity"] for point in curve], ".-", label="dev")
+    if record["checked_split"] == "dev":
+        axes.plot(steps, [point["dev_perplexity"] for point in curve], ".-", label="dev")
     axes.plot(steps, [math.exp(min(p["train_loss"], 20)) for p in curve], ".:", label="training")
     axes.set(xlabel="step", ylabel="perplexity", xlim=(0, None), ylim=(0, None))
     axes.legend()
@@ -54,17 +57,27 @@ def _draw_curve(record: Mapping[str, Any], path: Path) -> None:
 
 def train_model(task: Task, build: Build) -> Outcome:
     """Train the model that the version describes. Its checkpoint outlives an interrupted run."""
-    from modeling.lm.card import model_card
+    from modeling.lm.card import against_unigram, model_card
     from modeling.lm.data.texts import Texts
-    from modeling.lm.data.vocabulary import WordVectors
-    from modeling.lm.training.trainer import Run, train
+    from modeling.lm.data.vocabulary import PretrainedVectors, TooLittleTextError
+    from modeling.lm.training.options import TrainingOptions
+    from modeling.lm.training.trainer import train
 
     release, vectors = build.artifacts["corpus"], build.artifacts["word_vectors"]
     spec, settings, report = build.spec, build.settings, reporter(build)
-    checkpoint = build.work / f"{spec.version}.safetensors"
-    run = Run(settings["seed"], build.device, settings["minutes"], checkpoint, report=report)
-    recipe = Recipe(**settings["recipe"])
-    model = train(task, recipe, Texts(release.path), WordVectors.read(vectors.path), run)
+    checkpoint = checkpoint_path(build.work, spec.version)
+    options = TrainingOptions(
+        settings["seed"], build.device, settings["minutes"], checkpoint, report=report
+    )
+    recipe, texts = Recipe.from_stored(settings["recipe"]), Texts(release.path)
+    try:
+        model = train(task, recipe, texts, PretrainedVectors.read(vectors.path), options)
+    except TooLittleTextError as error:
+        if task.text == "action":
+            raise
+        # Much role-play has no sheets. That must not hold up the action models' evaluation.
+        check = Check("beats_unigram", True, f"No model was trained, so none is checked. {error}")
+        return Outcome({}, {UNTRAINED: str(error)}, [check])
     record = model.training
     record.update(release=release.version, vectors=vectors.details["vectors"])
     model.save(build.folder)
@@ -72,13 +85,12 @@ def train_model(task: Task, build: Build) -> Outcome:
     _draw_curve(record, build.folder / "curve.png")
     checkpoint.unlink(missing_ok=True)
 
-    dev, unigram = record["dev_perplexity"], record["unigram_dev_perplexity"]
-    passed = math.isfinite(dev) and dev < unigram
-    verdict = f"Dev perplexity is {dev:.1f} after {record['steps']:,} steps; a unigram model has "
+    passed, verdict = against_unigram(model)
     advice = "" if passed else " Add stories, or run `rpg train` with more --epochs or --minutes."
     counted = ("dev_perplexity", "unigram_dev_perplexity", "steps", "tokens", "seconds")
+    counts = {name: record[name] for name in counted if record[name] is not None}
     return Outcome(
-        {name: record[name] for name in counted} | {"vocabulary": len(model.vocabulary)},
+        counts | {"vocabulary": len(model.vocabulary)},
         record,
-        [Check("beats_unigram", passed, f"{verdict}{unigram:.1f}.{advice}")],
+        [Check("beats_unigram", passed, verdict + advice)],
     )

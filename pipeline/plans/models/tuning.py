@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from typing import Any
 
 from modeling.lm.recipes import MODELS, Recipe
-from modeling.lm.training.trainer import Run
+from modeling.lm.training.options import TrainingOptions
 from modeling.lm.training.tuning import Found, Search, tune
 from pipeline.plans.models.recipes import keep_tuned
 from pipeline.plans.models.training import asset_name
@@ -38,10 +38,10 @@ def tune_model(
     spec, train = plan.spec, settings.train
     search = Search(
         MODELS[model],
-        Recipe(**spec.settings["recipe"]),
+        Recipe.from_stored(spec.settings["recipe"]),
         plan.artifacts["corpus"].path,
         plan.artifacts["word_vectors"].path,
-        Run(train.seed, train.device, train.minutes),
+        TrainingOptions(train.seed, train.device, train.minutes),
     )
     journal = home.work / "tuning" / f"{spec.kind}-{spec.version}.jsonl"
     spread = at_once > 1 or scheduler_address(settings.pipeline)

@@ -87,8 +87,8 @@ def test_unequal_runs_give_no_gain(models, matcher, texts, changes, cause):
 def test_only_seeds_that_both_sides_have_are_compared(models, model):
     informed, control = models["action-lms"], models["action-lm"]
     runs = [recorded(informed, seed=1), informed], [control, recorded(control, seed=2)]
-    assert Comparison(*runs).equal_runs() == Comparison([informed], [control])
-    assert "settings" in Comparison([informed], [model("action-lm", "paper")]).why_unequal()
+    assert Comparison(*runs, "").equal_runs() == Comparison([informed], [control], "")
+    assert "settings" in Comparison([informed], [model("action-lm", "paper")], "").why_unequal()
 
 
 def test_the_gain_is_of_the_characters_with_a_sheet(models, matcher, tmp_path):
