@@ -10,14 +10,21 @@ from warehouse.home import Home
 
 @command()
 @click.option("--workers", type=int, help="Local worker processes.  [default: one a core]")
-def build(home: Home, workers: int | None) -> Output:
+@click.option(
+    "--action-rule",
+    type=click.Choice(["paper", "subject"], case_sensitive=False),
+    help="Keep sentences that start with the character's name, or all that have it for their "
+    "subject.  [default: paper]",
+)
+def build(home: Home, workers: int | None, action_rule: str | None) -> Output:
     """Make a corpus release from what the home holds."""
     from pipeline.asset_graph import asset_graph
     from pipeline.versioning.graph import with_upstream
 
     # Every stage is named, so that the flags of an earlier `rpg build` do not last into this one.
     stages = [node.name for node in with_upstream(asset_graph(), ["corpus"])]
-    release = materialize(home, stages, {"pipeline": {"workers": workers}}).artifacts["corpus"]
+    flags = {"pipeline": {"workers": workers}, "corpus": {"action_rule": action_rule}}
+    release = materialize(home, stages, flags).artifacts["corpus"]
     rows = [{"count": name, "value": value} for name, value in release.counts.items()]
     return Output(
         {"version": release.version, "path": release.path, "counts": release.counts},

@@ -49,7 +49,8 @@ def normalize(home: Home, name: str, kind: Literal["action", "description"], fil
     if home.settings_file.exists():
         from pipeline.settings import load_settings
 
-        rules = load_settings(home).corpus.model_dump(exclude={"copy_similarity"})
+        used = {"action_rule", "min_tokens", "pronouns", "personality_words"}
+        rules = load_settings(home).corpus.model_dump(include=used)
     # In an ASCII locale, an accented argument arrives as undecoded bytes.
     name = name.encode(errors="surrogateescape").decode(errors="replace")
     result = apply_rules(_read_text(file), name, kind, **rules)

@@ -9,9 +9,13 @@ import polars as pl
 
 from pipeline.corpus.characters.sheets.name_field import read_name
 from pipeline.corpus.person import Person
-from pipeline.corpus.reading.batch import Reading
-from pipeline.corpus.reading.filters import KEPT, describes, judge_actions
-from pipeline.corpus.rules import MIN_TOKENS, PERSONALITY_WORDS, PRONOUNS
+from pipeline.corpus.reading.actions import Actions, judge_actions
+from pipeline.corpus.reading.batch import NOBODY, Reading
+from pipeline.corpus.reading.descriptions import describes
+from pipeline.corpus.reading.segments.attribution import Playing
+from pipeline.corpus.reading.segments.pieces import cut_pieces
+from pipeline.corpus.reading.verdicts import KEPT
+from pipeline.corpus.rules import MIN_TOKENS, PERSONALITY_WORDS, PRONOUNS, ActionRule
 from warehouse.errors import InputError
 from warehouse.text.garbled import Repaired, repair_text
 from warehouse.text.sentences import offsets
@@ -35,9 +39,23 @@ def _person(name: str) -> Person:
     return read_name(name) or Person(" ".join(name.split()))
 
 
+def _cast(*people: Person) -> pl.DataFrame:
+    return pl.DataFrame([(0, one.name, one.aliases) for one in people], _CAST, orient="row")
+
+
 def _read(text: str, *people: Person) -> Reading:
-    cast = pl.DataFrame([(0, one.name, one.aliases) for one in people], _CAST, orient="row")
-    return Reading.of(pl.Series([text]), np.zeros(1, dtype=np.int64), cast)
+    return Reading.of(pl.Series([text]), np.zeros(1, dtype=np.int64), _cast(*people))
+
+
+def _as_story_post(reading: Reading, person: Person, rule: ActionRule) -> Actions:
+    """Judge a text as the only post of a story, by the player of `person`."""
+    none = pl.lit([], pl.List(pl.Struct({"start": pl.Int32, "end": pl.Int32})))
+    post = pl.select(story=0, voice=0, tab=pl.lit("ic"), quotes=none, spoilers=none, emphases=none)
+    tokens, sentences, first = reading.tokens, reading.sentences, reading.story_of_text
+    writes = pl.DataFrame({"voice": [0], "character": [0], "played": [True]})
+    playing = Playing(first, writes, label=np.array([NOBODY]), master=np.array([False]))
+    pieces = cut_pieces(tokens, sentences, post)
+    return judge_actions(tokens, sentences, pieces, first, _cast(person), playing, rule)
 
 
 def normalize(
@@ -45,6 +63,7 @@ def normalize(
     name: str,
     kind: Literal["action", "description"] = "action",
     *,
+    action_rule: ActionRule = "paper",
     min_tokens: int = MIN_TOKENS,
     pronouns: Sequence[str] = PRONOUNS,
     personality_words: Sequence[str] = PERSONALITY_WORDS,
@@ -65,7 +84,9 @@ def normalize(
     reading = _read(text, person)
     focus = np.zeros(len(reading.sentences), dtype=np.int64)
     if kind == "action":
-        keep = judge_actions(reading, pl.DataFrame({"text": [0], "character": [0]})).reason == KEPT
+        actions = _as_story_post(reading, person, action_rule)
+        reading, keep = actions.reading, actions.verdicts.reason == KEPT
+        focus = np.zeros(len(reading.sentences), dtype=np.int64)
     else:
         keep = describes(reading, focus, pronouns, personality_words)
     replacements = reading.replacements(focus)

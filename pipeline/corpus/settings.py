@@ -2,13 +2,18 @@
 
 from pydantic import Field
 
-from pipeline.corpus.rules import MIN_TOKENS, PERSONALITY_WORDS, PRONOUNS
+from pipeline.corpus.rules import MIN_TOKENS, PERSONALITY_WORDS, PRONOUNS, ActionRule
 from warehouse.settings import Section
 
 
 class CorpusSettings(Section):
     """The sentence filters and the copy check."""
 
+    action_rule: ActionRule = Field(
+        default="paper",
+        description="paper keeps the sentences that start with the character's name; subject "
+        "keeps all narration that has the character for its subject.",
+    )
     personality_words: list[str] = Field(
         default=list(PERSONALITY_WORDS),
         description="A sheet's sentence is kept if it has one of these words, in any inflection.",

@@ -1,9 +1,11 @@
 """The sentences of a batch of texts."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from warehouse.text import sentence_ends
 from warehouse.text.tokens import Index, Mask, Tokens, owner, tokenize
@@ -19,7 +21,6 @@ class Sentences:
     first_word: Index
     words: Index
     text: Index
-    spoken: Mask  # the first word stands inside quotation marks
 
     def __len__(self) -> int:
         return len(self.first)
@@ -27,31 +28,12 @@ class Sentences:
     def of(self, at: Index) -> Index:
         return owner(self.first, at)
 
-
-def _in_quotes(tokens: Tokens, breaks: Index, at: Index) -> Mask:
-    """Whether the nearest quotation mark before each place, on its line, is an opening one."""
-    marks = tokens.where(Kind.QUOTE)
-    opens = sentence_ends.opens(tokens, marks)
-    double = tokens.has(Kind.DOUBLE_QUOTE, marks)
-    # A single quote before a lower-case word is an apostrophe: 'em, 'til.
-    counted_single = ~double & (~opens | tokens.has(Kind.CAPITAL, marks + 1))
-    # So is the one in "the boys' room".
-    counted_single &= opens | ~(
-        tokens.has(Kind.VERB_LIKE, marks - 1) & tokens.has(Kind.ORDINARY, marks + 1)
-    )
-    line_start = np.append(breaks, -1)[owner(breaks, at)]
-    inside = np.zeros(len(at), dtype=bool)
-    for counted in (double, counted_single):
-        nearest = owner(marks[counted], at)
-        place = np.append(marks[counted], -1)[nearest]
-        inside |= (place > line_start) & np.append(opens[counted], False)[nearest]
-    return inside
+    def take(self, which: Index | Mask) -> "Sentences":
+        return Sentences(*(column[which] for column in vars(self).values()))
 
 
-def find_sentences(tokens: Tokens) -> Sentences:
-    last = sentence_ends.sentence_ends(tokens)
+def _ending_at(tokens: Tokens, last: Index) -> Sentences:
     first = np.append(0, last[:-1] + 1)
-
     words = tokens.where(Kind.WORD)
     words_before = np.searchsorted(words, first)
     counts = np.diff(words_before, append=len(words))
@@ -59,8 +41,18 @@ def find_sentences(tokens: Tokens) -> Sentences:
     first, last, first_word = first[worded], last[worded], words[words_before[worded]]
     first += tokens.has(Kind.BREAK, first)
     last -= tokens.has(Kind.BREAK, last)
-    spoken = _in_quotes(tokens, sentence_ends.hard_breaks(tokens), first_word)
-    return Sentences(first, last, first_word, counts[worded], tokens.text_of(first), spoken)
+    return Sentences(first, last, first_word, counts[worded], tokens.text_of(first))
+
+
+def find_sentences(tokens: Tokens) -> Sentences:
+    return _ending_at(tokens, sentence_ends.sentence_ends(tokens))
+
+
+def cut_sentences(tokens: Tokens, sentences: Sentences, label: NDArray[Any]) -> Sentences:
+    """The sentences, cut again wherever the tokens' `label` changes."""
+    ends = np.append(label[1:] != label[:-1], True)
+    ends[sentences.last] = ends[sentences.first - 1] = True
+    return _ending_at(tokens, np.flatnonzero(ends))
 
 
 def offsets(tokens: Tokens, first: Index, last: Index) -> pl.DataFrame:

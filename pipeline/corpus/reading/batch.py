@@ -24,15 +24,15 @@ class Reading:
     sentences: Sentences
     story_of_text: Index
     mentions: Mentions
+    silent: Index  # tokens that the normal form leaves out: dice in the middle of a sentence
 
     @classmethod
     def of(cls, texts: pl.Series, story_of_text: Index, cast: pl.DataFrame) -> "Reading":
         """Read texts whose characters are known: `story` (an index), `name` and `aliases`."""
         tokens = tokenize(texts)
         sentences = find_sentences(tokens)
-        return cls(
-            tokens, sentences, story_of_text, find_mentions(tokens, sentences, story_of_text, cast)
-        )
+        mentions = find_mentions(tokens, sentences, story_of_text, cast)
+        return cls(tokens, sentences, story_of_text, mentions, np.zeros(0, dtype=np.int64))
 
     def replacements(self, focus: Index) -> dict[str, Spans]:
         """The spans that each placeholder stands for, given each sentence's character."""
@@ -62,6 +62,7 @@ class Reading:
         for placeholder, spans in replacements.items():
             word[spans.covered()] = -1
             word[spans.first] = PLACEHOLDERS.index(placeholder)
+        word[self.silent] = -1
         kept = np.flatnonzero(word >= 0)
         lengths = np.diff(np.searchsorted(kept, self.sentences.first), append=len(kept))
         return NormalForm(words, word.take(kept), lengths)

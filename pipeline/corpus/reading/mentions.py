@@ -8,6 +8,7 @@ import polars as pl
 from pipeline.corpus.person import written_forms
 from pipeline.corpus.reading.keys import MIX, Keys, among
 from pipeline.corpus.reading.names import (
+    MAX_TITLES,
     after_abbreviation,
     forced_capital,
     is_date,
@@ -15,12 +16,12 @@ from pipeline.corpus.reading.names import (
     story_keys,
 )
 from pipeline.corpus.reading.spans import Spans
+from warehouse.text import verbs
 from warehouse.text.sentences import Sentences
 from warehouse.text.tokens import Index, Mask, Tokens, integers, tokenize
 from warehouse.text.vocabulary import Kind
 
 MAX_FORM_TOKENS = 10
-MAX_TITLES = 3
 
 
 @dataclass(frozen=True)
@@ -141,9 +142,10 @@ def find_mentions(
     last = last + (
         single & _continues_name(tokens, last + 1) & ~tokens.has(Kind.ORDINARY, last + 1)
     )
-    followed = _continues_name(tokens, last + 1) & ~(
-        tokens.has(Kind.SHOUTED, last + 1) & tokens.has(Kind.ORDINARY, last + 1)
-    )
+    # The capital may be a slip or a shout: "Ana Smiles at him", "Ana RAN".
+    slip = tokens.spelled(verbs.FINITE, last + 1) & ~tokens.has(Kind.ALSO_NAME, last + 1)
+    slip |= tokens.has(Kind.SHOUTED, last + 1) & tokens.has(Kind.ORDINARY, last + 1)
+    followed = _continues_name(tokens, last + 1) & ~slip
     # In "Name: Ana Roe Age: 17", the next word is a label.
     keep &= ~followed | (tokens.has(Kind.ORDINARY, last + 1) & tokens.has(Kind.COLON, last + 2))
     first, last, key = first[keep], last[keep], key[keep]

@@ -10,6 +10,7 @@ from warehouse.text.vocabulary import Kind
 
 _NEVER = Kind.FUNCTION | Kind.DIGITS
 _LABEL_WORDS = 4
+MAX_TITLES = 3
 
 
 def story_keys(tokens: Tokens, story_of_text: Index, at: Index) -> Keys:
@@ -163,3 +164,11 @@ def find_names(tokens: Tokens, sentences: Sentences, story_of_text: Index, known
     spans = _join(tokens, sentences, at)
     members = tokens.where(Kind.MEMBER)
     return spans.take(_are_names(tokens, story_of_text, at, spans)).merged(Spans(members, members))
+
+
+def without_titles(tokens: Tokens, names: Spans) -> Spans:
+    """The names less their "Dr." or "Captain", unless nothing else would be left."""
+    first = names.first
+    for _ in range(2 * MAX_TITLES):
+        first = first + (tokens.has(Kind.TITLE | Kind.PERIOD, first) & (first < names.last))
+    return Spans(np.where(tokens.has(Kind.CAPITAL, first), first, names.first), names.last)

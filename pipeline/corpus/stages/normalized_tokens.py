@@ -6,8 +6,8 @@ from pathlib import Path
 import polars as pl
 
 from pipeline.corpus.reading.batch import PLACEHOLDERS
-from pipeline.corpus.reading.filters import with_reason
 from pipeline.corpus.reading.normal_form import NormalForm
+from pipeline.corpus.reading.verdicts import with_reason
 from pipeline.corpus.rules import Reason
 from pipeline.corpus.stages import partitions
 from pipeline.corpus.stages.stored_reading import load_reading
@@ -24,8 +24,8 @@ def load_normal_form(part: Path, sentences: pl.DataFrame) -> NormalForm:
 
 def normalize_part(
     filtered: Path, folder: Path, min_tokens: int
-) -> tuple[Counter[str], dict[str, bool]]:
-    """Returns counts, and whether each story has an action."""
+) -> tuple[Counter[str], dict[str, int]]:
+    """Returns counts, and each story's number of actions."""
     reading = load_reading(filtered)
     sentences = partitions.read(filtered, "sentences")
     replacements = reading.replacements(integers(sentences["character"]))
@@ -64,7 +64,7 @@ def normalize_part(
         kept_tokens=int(texts["length"].sum()),
     )
     counts.update({f"{token}_tokens": len(replacements[token]) for token in PLACEHOLDERS})
-    acting = set(actions["story_id"])
+    acting = Counter(actions["story_id"])
     return counts, {
-        story: story in acting for story in partitions.read(filtered, "stories")["story_id"]
+        story: acting[story] for story in partitions.read(filtered, "stories")["story_id"]
     }

@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 
 from pipeline.corpus.reading.batch import NOBODY
-from pipeline.corpus.reading.filters import REASON_TYPE, with_reason
 from pipeline.corpus.reading.normal_form import nest
+from pipeline.corpus.reading.verdicts import REASON_TYPE, with_reason
 from pipeline.corpus.rules import Reason
 from pipeline.corpus.stages import partitions
 from pipeline.corpus.stages.copies import COPIES_FILE, repeats_held_out

@@ -33,6 +33,7 @@ def save_reading(reading: Reading, part: Path) -> None:
     )
     write(part, "sentences", pl.DataFrame(vars(reading.sentences)))
     write(part, "mentions", pl.DataFrame({**vars(mentions.spans), "key": mentions.key}))
+    write(part, "silent", pl.DataFrame({"token": reading.silent}))
     write(part, "meanings", mentions.meanings)
 
 
@@ -58,4 +59,5 @@ def load_reading(part: Path) -> Reading:
         Sentences(*(sentences[column.name].to_numpy() for column in fields(Sentences))),
         integers(texts["story"])[:-1],
         Mentions(spans, mentions["key"].to_numpy(), read(part, "meanings")),
+        integers(read(part, "silent")["token"]),
     )

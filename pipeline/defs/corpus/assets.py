@@ -28,12 +28,12 @@ DISJOINT_SPLITS = {"disjoint_splits": "Each story is in exactly one split."}
     check_specs=check_specs("filtered_sentences", ROWS_ACCOUNTED_FOR | NO_LEAKED_HANDLE),
     metadata=stored(
         plans.filtered_sentences,
-        settings=["corpus.pronouns", "corpus.personality_words"],
+        settings=["corpus.action_rule", "corpus.pronouns", "corpus.personality_words"],
         command="rpg build",
     ),
 )
 def filtered_sentences(context: dg.AssetExecutionContext, warehouse: Warehouse) -> Results:
-    """Anonymised posts, the characters found in their sheets, and every sentence with its
+    """Anonymised posts, their characters and segments, and every sentence with its
     verdict: kept for a character, or dropped for a named reason."""
     yield from warehouse.publish(context, _show_dropped)
 

@@ -12,11 +12,8 @@ from pipeline.corpus.characters.sheets.forms import questionnaire
 from pipeline.corpus.characters.sheets.in_post import PROSE_FORMS, STRUCTURED_FORMS
 from pipeline.corpus.characters.sheets.in_story import SheetCharacter, read_story
 from pipeline.corpus.characters.sheets.sheet import MANY_WRITERS, Candidate
-from pipeline.corpus.reading.filters import KEPT, code
-from pipeline.corpus.reading.names import reads_as_subject
-from warehouse.text.sentences import Sentences
-from warehouse.text.tokens import Index, Mask, Tokens
-from warehouse.text.vocabulary import Kind
+from pipeline.corpus.reading.verdicts import KEPT, code
+from warehouse.text.tokens import Index
 
 CHARACTERS = pl.Schema(
     {
@@ -42,29 +39,6 @@ class Casting:
     rejected: Index  # for each post: KEPT, or the code of the reason why it is no sheet
     fields: pl.DataFrame  # FIELDS
     stat_lines: pl.DataFrame  # STAT_LINES: the stretches of sheets that are no description
-
-
-def leading_names(
-    posts: pl.DataFrame, tokens: Tokens, sentences: Sentences, own: Mask
-) -> pl.DataFrame:
-    """How often each name starts a sentence in each writer's story posts."""
-    told = own & ~sentences.spoken & (posts["tab"] == "ic").to_numpy()[sentences.text]
-    at, text = sentences.first_word[told], sentences.text[told]
-    after_title = at + 1 + tokens.has(Kind.PERIOD, at + 1)
-    at = np.where(
-        tokens.has(Kind.TITLE, at) & tokens.has(Kind.CAPITAL, after_title), after_title, at
-    )
-    named = tokens.has(Kind.CAPITAL, at) & ~tokens.has(Kind.FUNCTION | Kind.TITLE, at)
-    named &= ~tokens.has(Kind.ORDINARY, at) | (
-        reads_as_subject(tokens, at) & tokens.has(Kind.WORD, at + 1)
-    )
-    words = tokens.vocabulary.lower.gather(tokens.spelling[at[named]])
-    leads = posts.select(pl.col("story_id", "writer").gather(text[named]), word=words)
-    return (
-        leads.group_by("story_id", "writer", "word")
-        .len("uses")
-        .sort("uses", "word", descending=True)
-    )
 
 
 def _worth_reading(posts: pl.DataFrame) -> pl.DataFrame:

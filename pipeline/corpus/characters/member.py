@@ -1,0 +1,41 @@
+"""One character of a story, while the cast is put together."""
+
+import re
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from pipeline.corpus.person import Person
+
+
+class Evidence(StrEnum):
+    """The reasons to believe in a character, from the firmest."""
+
+    CORRECTION = "correction"
+    IMPORT = "import"
+    SHEET = "sheet"
+    PLAY = "play"
+
+
+@dataclass(eq=False)
+class CastMember:
+    ids: list[str]  # its id, and then others that a correction may know it by
+    person: Person
+    evidence: Evidence
+    voices: list[int]  # who writes it; the first is its author
+    sheet: int | None = None  # a row of the batch's sheets
+    plays_from: int | None = None  # the first story post that is known to be its own
+    labelled: list[int] = field(default_factory=list)  # the posts that are said to be its own
+
+    def confirm(self, evidence: Evidence) -> None:
+        self.evidence = min(self.evidence, evidence, key=list(Evidence).index)
+
+    def seen_in(self, row: int) -> None:
+        self.plays_from = row if self.plays_from is None else min(self.plays_from, row)
+
+
+def id_from_name(story_id: str, name: str, cast: list[CastMember]) -> str:
+    """The story's id and the name, with a number if another character has that id already."""
+    plain = "-".join(re.findall(r"\w+", re.sub("['’]", "", name.casefold())))
+    used = {id_ for member in cast for id_ in member.ids}
+    candidates = (f"{story_id}#{plain}" + f"-{n}" * (n > 1) for n in range(1, len(used) + 2))
+    return next(id_ for id_ in candidates if id_ not in used)
