@@ -8,12 +8,13 @@ part's key, files and result. A part whose key is in the earlier version is link
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 from warehouse.artifacts import Artifact, digest
+from warehouse.errors import RpgError
 from warehouse.files import files_in, link_or_copy, read_json
 
 INDEX = "parts.json"
@@ -51,11 +52,27 @@ def part_digests(artifact: Artifact, under: str | tuple[str, ...] = "") -> dict[
     """
     checksums: dict[str, dict[str, str]] = defaultdict(dict)
     for path, checksum in artifact.checksums.items():
-        if name := _NAME.search(path):
-            files = checksums[name[0]]
+        if name := _part_of(path):
+            files = checksums[name]
             if path.startswith(under):
                 files[_NAME.sub(_ANY, path)] = checksum
     return {name: digest(checksums[name]) for name in sorted(checksums)}
+
+
+def part_keys(artifact: Artifact) -> dict[str, str]:
+    """The hash of each part's key, for the key of a part that is made from it."""
+    return {name: part["key"] for name, part in _index(artifact).items()}
+
+
+def part_results(artifact: Artifact) -> dict[str, Any]:
+    return {name: part["result"] for name, part in _index(artifact).items()}
+
+
+def require_whole(artifact: Artifact, parts: Collection[str]) -> None:
+    """Damage in an input would pass unseen into a part, and from there into every later version."""
+    files = [path for path in artifact.checksums if _part_of(path) in parts]
+    for path in artifact.damaged_files(files):
+        raise RpgError(f"{artifact.path / path} is damaged. Materialise {artifact.kind} again.")
 
 
 def build_parts(
@@ -76,22 +93,36 @@ def build_parts(
         results |= zip(changed, build(changed), strict=True)
     files = defaultdict(list)
     for path in files_in(folder):
-        if name := _NAME.search(path):
-            files[name[0]].append(_NAME.sub(_ANY, path))
+        files[_part_of(path)].append(_NAME.sub(_ANY, path))
     index = {
         name: {"key": key, "files": files[name], "result": results[name]}
         for name, key in hashed.items()
     }
-    text = json.dumps(index, separators=(",", ":"), sort_keys=True)
+    text = json.dumps(index, separators=(",", ":"))
     (folder / INDEX).write_text(text, encoding="utf-8")
     # Through JSON, so that a new result looks just like one that was kept.
     return {name: part["result"] for name, part in json.loads(text).items()}
 
 
+def _part_of(path: str) -> str:
+    found = _NAME.search(path)
+    return found[0] if found else ""
+
+
+def _index(artifact: Artifact) -> dict[str, Any]:
+    if INDEX not in artifact.checksums or artifact.damaged_files([INDEX]):
+        raise RpgError(
+            f"{artifact.path} is damaged, or from an earlier rpg-corpus. "
+            f"Materialise {artifact.kind} again."
+        )
+    return dict(read_json(artifact.path / INDEX))
+
+
 def _link_unchanged(earlier: Artifact, folder: Path, keys: Mapping[str, str]) -> dict[str, Any]:
-    if INDEX not in earlier.checksums or earlier.damaged_files([INDEX]):
+    try:
+        stored = {part["key"]: (name, part) for name, part in _index(earlier).items()}
+    except RpgError:
         return {}
-    stored = {part["key"]: (name, part) for name, part in read_json(earlier.path / INDEX).items()}
     results = {}
     for name, key in keys.items():
         if key not in stored:

@@ -16,6 +16,7 @@ from pipeline.cli import (
     interest,
     models,
     releases,
+    splits,
     status,
     ui,
 )
@@ -57,6 +58,7 @@ for _module in (
     crawl,
     building,
     corpus,
+    splits,
     models,
     interest,
     importing,

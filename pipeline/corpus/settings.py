@@ -34,3 +34,17 @@ class CorpusSettings(Section):
         description="A training text that shares this part of its word triples with a dev or test "
         "text is dropped as a copy.",
     )
+    dev_share: float | None = Field(
+        default=None,
+        gt=0,
+        lt=0.5,
+        description="The share of stories that is dealt to dev. By default it is the paper's "
+        "1.4%, and up to 12% of a small corpus. Only new stories are dealt.",
+    )
+    test_share: float | None = Field(
+        default=None,
+        gt=0,
+        le=0.5,
+        description="The share of stories that is dealt to test. By default it is the paper's "
+        "6.9%, and up to 20% of a small corpus. Only new stories are dealt.",
+    )

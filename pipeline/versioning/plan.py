@@ -45,6 +45,8 @@ class Plan:
     artifacts: Mapping[str, Artifact]
     content: Mapping[str, Any]
     machine: Machine
+    intermediates: tuple[str, ...] = ()
+    """Kinds of which only the current version is kept, once this one is published."""
 
     def publish(self, log: Log = _say_nothing) -> tuple[Artifact, bool]:
         """Make this version current. Gives it, and whether it was stored already."""
@@ -55,7 +57,11 @@ class Plan:
             reused = False
             return self.make(Build(folder, self.spec, self.artifacts, self.content, log, self))
 
-        return Store(self.machine.home).publish(self.spec, build), reused
+        store = Store(self.machine.home)
+        artifact = store.publish(self.spec, build)
+        for kind in self.intermediates:
+            store.clear_superseded(kind)
+        return artifact, reused
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from pipeline.corpus.stages.splits import split_sizes
 from warehouse.artifacts import Artifact
 
 EXAMPLE_TOKENS = 60
@@ -36,7 +37,7 @@ def corpus_section(release: Artifact) -> dict[str, Any]:
     return {
         "counts": release.counts,
         "statistics": details["statistics"],
-        "splits": details["splits"],
+        "splits": split_sizes(release),
         "example": _example(release),
         "funnels": [
             _funnel(unit, stage, details["reasons"]) for unit, stage in details["funnel"].items()

@@ -64,10 +64,10 @@ def test_prune_keeps_the_pin_and_what_kept_artifacts_were_built_from(home, rpg, 
     rpg("prune", "--keep", "0", input="n\n", exit_code=1)
     assert set(map(label, everything(store))) == before
     assert rpg.json("prune", "--keep", "0", "--yes")["pruned"] == planned
-    assert planned[0] == label(history[1]) and len(planned) == 4
+    assert planned[0] == label(history[1]) and len(planned) == 1
     assert set(map(label, everything(store))) == before - set(planned)
     traced = rpg.json("trace", "model")
-    assert traced["release"] == history[0].version and len(traced["lineage"]) == 5
+    assert traced["release"] == history[0].version and len(traced["lineage"]) == 2
 
 
 def test_verify_names_changed_missing_and_stray_files(home, rpg):

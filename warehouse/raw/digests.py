@@ -30,13 +30,13 @@ def post_hashes(
     """For each row of these files: its `post_id`, its text's `bytes`, and its content's hash."""
     # Delta Lake gives each data file a name of its own, and never changes one.
     kept = {
-        cache / path.parts[-3] / f"{digest([path.name, content])}.parquet": str(path)
+        cache / f"{path.parts[-3]}-{digest([path.name, content])}.parquet": str(path)
         for path in map(Path, files)
     }
     found = [_cached(entry, file, stored, content) for entry, file in kept.items()]
     with suppress(OSError):
-        for source in {entry.parent for entry in kept}:
-            for old in set(source.glob("*.parquet")) - kept.keys():
+        for source in {Path(file).parts[-3] for file in files}:
+            for old in set(cache.glob(f"{source}-{'?' * 16}.parquet")) - kept.keys():
                 old.unlink()
     return pl.concat([_ROWS.to_frame(), *found])
 

@@ -1,12 +1,13 @@
 """What a release holds, counted from its files, and the checks that must pass before it counts."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 import pyarrow.parquet as pq
 
+from pipeline.corpus.stages import partitions
 from pipeline.corpus.stages.splits import PAPER_STORIES, SPLITS
 from warehouse.artifacts import Check
 from warehouse.releases.schemas import TABLES
@@ -25,7 +26,7 @@ def _files(release: Path, table: str) -> list[Path]:
 
 
 def scan(release: Path, table: str) -> pl.LazyFrame:
-    return pl.scan_parquet(_files(release, table), glob=False)
+    return pl.scan_parquet(_files(release, table), glob=False, hive_partitioning=False)
 
 
 def _count(rows: pl.LazyFrame) -> int:
@@ -128,6 +129,37 @@ def check_disjoint_splits(release: Path) -> Check:
     )
 
 
+def check_balance(read: Mapping[str, int | float], found: Mapping[str, int | float]) -> Check:
+    told = "; ".join(f"{read[name]:,} {name} read, {found[name]:,} accounted for" for name in read)
+    return Check("rows_accounted_for", read == found, told)
+
+
+def check_dealt(texts: pl.DataFrame, parts: Sequence[Path], ledger: Mapping[str, str]) -> Check:
+    """The splits and copies stored in `parts`, against the ledger and the `texts` to be split."""
+    stored = pl.concat([partitions.scan(part, "splits") for part in parts]).collect()
+    copies = pl.concat([partitions.scan(part, "copies") for part in parts]).collect()
+    kept = texts.join(stored, on="story_id", how="left").join(
+        copies, on=("post_id", "character_id", "kind"), how="anti"
+    )
+    sheets = kept.filter(kind="description").select("whole", training=pl.col("split") == "train")
+    faults = {
+        "stories have no split": kept.filter(~pl.col("split").is_in(SPLITS).fill_null(False))[
+            "story_id"
+        ].n_unique(),
+        "stories are in two splits": stored.height - stored["story_id"].n_unique(),
+        "stories left their split in the ledger": sum(
+            ledger.get(story, split) != split for story, split in stored.rows()
+        ),
+        "descriptions are in train and also in dev or test": sheets.n_unique()
+        - sheets["whole"].n_unique(),
+    }
+    return verdict(
+        "disjoint_splits",
+        [f"{count} {fault}" for fault, count in faults.items() if count],
+        "Each story is in one split, none has moved, and no held-out sheet is in train.",
+    )
+
+
 def check_no_leak(leaks: int) -> Check:
     faults = [f"{leaks} rows hold a handle, an e-mail address or a phone number"] if leaks else []
     return verdict(
@@ -135,14 +167,17 @@ def check_no_leak(leaks: int) -> Check:
     )
 
 
-def split_sizes(stories: pl.DataFrame) -> dict[str, dict[str, int]]:
-    """For each split, its stories with actions and their texts."""
+def count_by_split(stories: pl.DataFrame) -> dict[str, dict[str, int]]:
+    """For each split: all its stories, those that models can learn from, and their texts."""
     columns = ("actions", "descriptions", "action_tokens", "description_tokens")
     return {
         split: stories.filter(split=split)
-        .select(stories=(pl.col("actions") > 0).sum())
+        .select(
+            pl.len().alias("stories"),
+            (pl.col("actions") > 0).sum().alias("stories_with_actions"),
+            pl.col(columns).sum(),
+        )
         .row(0, named=True)
-        | stories.filter(split=split).select(pl.col(columns).sum()).row(0, named=True)
         for split in SPLITS
     }
 
@@ -169,7 +204,7 @@ def statistics(stories: pl.DataFrame) -> list[dict[str, Any]]:
         "Action tokens after filtering": (pl.col("action_tokens").sum(), 1_480_000),
         "Description tokens after filtering": (pl.col("description_tokens").sum(), 2_950_000),
     } | {
-        f"Stories in {split}": ((acts & (pl.col("split") == split)).sum(), count)
+        f"Stories with actions in {split}": ((acts & (pl.col("split") == split)).sum(), count)
         for split, count in PAPER_STORIES.items()
     }
     ours = stories.select(**{name: measure for name, (measure, _) in measures.items()}).row(

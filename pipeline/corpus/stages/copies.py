@@ -1,9 +1,6 @@
 """Training text that copies dev or test text. The held-out copy is always the one kept."""
 
-from concurrent.futures import Executor
-from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -12,7 +9,6 @@ from numpy.typing import NDArray
 
 from pipeline.corpus.reading.keys import MIX, Keys, among, distinct
 from pipeline.corpus.reading.normal_form import NormalForm
-from pipeline.corpus.stages import partitions
 from warehouse.text.tokens import Index, Mask, integers, spread, starts_of
 
 TEXT_RUN = 3
@@ -25,8 +21,6 @@ CONTAINED_TRIPLES = 40
 # A stock phrase points to only so many held-out texts, which keeps the search linear.
 MAX_HOLDERS = 8
 CANDIDATES = 3
-COPIES_FILE = "copies.parquet"
-_RUNS = "held_out_runs"
 # A triple's key holds the number of its text in these bits, so that one sort orders by both.
 _TEXT_BITS = np.uint64((1 << 23) - 1)
 
@@ -116,57 +110,36 @@ def _near_copies(texts: pl.DataFrame, index: Path, similarity: float) -> pl.Data
     return texts[best["text"]].hstack(best.drop("text"))
 
 
-def _copies_in(part: Path, index: Path, held_out: pl.Series, similarity: float) -> pl.DataFrame:
-    texts = partitions.read(part, "texts").filter(~pl.col("story_id").is_in(held_out.implode()))
-    texts = _comparable(texts)
-    known = pl.DataFrame({"whole": _load(index, "whole")}).with_columns(
-        other=pl.int_range(pl.len())
-    )
-    exact = texts.join(known, on="whole").with_columns(similarity=1.0)
-    near = _near_copies(texts.join(known, on="whole", how="anti"), index, similarity)
-    columns = ("story_id", "post_id", "character_id", "kind", "row", "character")
-    return pl.concat([exact, near]).select(*columns, "other", "similarity").sort("row", "character")
-
-
-def _held_out_in(part: Path, held_out: pl.Series) -> pl.DataFrame:
-    texts = partitions.read(part, "texts").filter(pl.col("story_id").is_in(held_out.implode()))
-    return texts.select("post_id", "kind", "length", "whole", "tokens")
-
-
-def find_copies(
-    normalized: Path, held_out: pl.Series, folder: Path, *, similarity: float, pool: Executor
-) -> pl.DataFrame:
-    """Record the copies in `folder`, with the word runs that pretraining text must not repeat."""
-    parts = partitions.parts_in(normalized)
-    gather = partial(_held_out_in, held_out=held_out)
-    texts = pl.concat(partitions.run_parts(pool, gather, parts, "Reading dev and test"))
-    sentence_lengths = integers(texts["tokens"].explode(empty_as_null=False).list.len())
-    np.save(
-        folder / f"{_RUNS}.npy", distinct(_runs_within(texts, sentence_lengths, SENTENCE_RUN)[1])
-    )
-
-    texts = _comparable(texts).filter(pl.col("whole").is_first_distinct())
+def write_index(held_out: pl.DataFrame, index: Path) -> None:
+    """Store what is searched of the dev and test texts, for the workers to map into memory."""
+    sentence_lengths = integers(held_out["tokens"].explode(empty_as_null=False).list.len())
+    texts = _comparable(held_out).filter(pl.col("whole").is_first_distinct())
     triples = _triples(texts)
-    sizes = np.bincount(_text_of(triples), minlength=texts.height)
-    with TemporaryDirectory(dir=folder) as scratch:
-        index = Path(scratch)
-        for name, array in {
-            "triples": triples,
-            "sizes": sizes,
-            "whole": texts["whole"].to_numpy(),
-        }.items():
-            np.save(index / f"{name}.npy", array)
-        task = partial(_copies_in, index=index, held_out=held_out, similarity=similarity)
-        copies = pl.concat(partitions.run_parts(pool, task, parts, "Finding copies"))
-    copies = copies.with_columns(copy_of=texts["post_id"].gather(copies["other"])).drop("other")
-    copies.write_parquet(folder / COPIES_FILE)
-    return copies
+    for name, array in {
+        "runs": distinct(_runs_within(held_out, sentence_lengths, SENTENCE_RUN)[1]),
+        "triples": triples,
+        "sizes": np.bincount(_text_of(triples), minlength=texts.height),
+    }.items():
+        np.save(index / f"{name}.npy", array)
+    texts.select("whole", copy_of="post_id").write_ipc(index / "texts.arrow")
 
 
-def repeats_held_out(form: NormalForm, splits: Path) -> Mask:
+def find_copies(training: pl.DataFrame, index: Path, similarity: float) -> pl.DataFrame:
+    """The training texts that copy a held-out one, each with the post that it is a `copy_of`."""
+    texts = _comparable(training)
+    known = pl.read_ipc((index / "texts.arrow").read_bytes())
+    wholes = known.select("whole", other=pl.int_range(pl.len()))
+    exact = texts.join(wholes, on="whole").with_columns(similarity=1.0)
+    near = _near_copies(texts.join(wholes, on="whole", how="anti"), index, similarity)
+    copies = pl.concat([exact, near]).sort("row", "character")
+    columns = ("story_id", "post_id", "character_id", "kind", "row", "character", "similarity")
+    return copies.select(*columns, known["copy_of"].gather(copies["other"]))
+
+
+def repeats_held_out(form: NormalForm, index: Path) -> Mask:
     """Whether half or more of each sentence's runs of six words occur in dev or test text."""
     runs = _runs(_word_keys(form.words).take(form.ids), SENTENCE_RUN)
-    found = np.flatnonzero(among(runs, _load(splits, _RUNS), is_sorted=True))
+    found = np.flatnonzero(among(runs, _load(index, "runs"), is_sorted=True))
     starts, counts = starts_of(form.lengths), form.lengths - SENTENCE_RUN + 1
     repeated = np.searchsorted(found, starts + counts) - np.searchsorted(found, starts)
     return np.asarray((form.lengths >= MIN_SENTENCE_TOKENS) & (2 * repeated >= counts))

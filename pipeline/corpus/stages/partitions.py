@@ -10,73 +10,53 @@ import polars as pl
 from tqdm import tqdm
 
 from warehouse.errors import InputError
+from warehouse.parts import cut, part_name
 
-PART_BYTES = 12_000_000
+PART_BYTES = 8_000_000
 # A post costs time and memory even when it is empty.
 POST_OVERHEAD_BYTES = 200
 MAX_STORY_BYTES = 120_000_000
-_BATCH_ROWS = 10_000
+_BATCH_BYTES = 32_000_000
 
 Result = TypeVar("Result")
 
 
-def part_name(number: int) -> str:
-    return f"part-{number:05}"
+def plan_parts(stories: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    """Cut stories, given in order with their `posts` and `bytes`, and add each one's `size`.
 
-
-def parts_in(folder: Path) -> list[Path]:
-    return sorted(folder.glob("part-*"))
-
-
-def assign_parts(stories: pl.LazyFrame, posts: pl.LazyFrame, part_bytes: int) -> pl.DataFrame:
-    """Each story's `part` and number of `posts`. It depends on the content alone."""
-    weight = pl.col("text").str.len_bytes().fill_null(0).cast(pl.Int64) + POST_OVERHEAD_BYTES
-    sizes = (
-        posts.select("story_id", size=weight)
-        .group_by("story_id")
-        .agg(pl.col("size").sum(), posts=pl.len())
-    )
-    sized = stories.select("story_id").join(sizes, on="story_id", how="left").fill_null(0)
-    plan = sized.sort("story_id").collect(engine="streaming")
+    The cuts depend on the content alone. There is always a first part.
+    """
+    stories = stories.with_columns(size=pl.col("bytes") + pl.col("posts") * POST_OVERHEAD_BYTES)
     for story_id, size in (
-        plan.filter(pl.col("size") > MAX_STORY_BYTES).select("story_id", "size").rows()
+        stories.filter(pl.col("size") > MAX_STORY_BYTES).select("story_id", "size").rows()
     ):
         raise InputError(
             f"The story {story_id} has {size // 10**6} MB of text, and the limit is "
             f"{MAX_STORY_BYTES // 10**6} MB. If it holds many games, give each its own story_id."
         )
-    before = pl.col("size").cum_sum() - pl.col("size")
-    return plan.select(
-        "story_id", "posts", part=(before // part_bytes).rank("dense").cast(pl.Int64) - 1
-    )
+    runs = cut(stories["story_id"].to_list(), stories["size"], PART_BYTES)
+    return {part_name(n): stories.slice(run.start, len(run)) for n, run in enumerate(runs)}
 
 
 def spill(
-    stories: pl.LazyFrame, posts: pl.LazyFrame, plan: pl.DataFrame, folder: Path
+    stories: pl.DataFrame, posts: pl.LazyFrame, plan: Mapping[str, pl.DataFrame], folder: Path
 ) -> list[Path]:
-    """Deal the rows out to one folder a part, in one pass. There is always a first part."""
-    part_of = plan.select("story_id", "part")
-    by_part = (
-        stories.collect()
-        .join(part_of, on="story_id")
-        .partition_by("part", as_dict=True, include_key=False)
-    )
-    parts = [folder / part_name(number) for number in range(max(len(by_part), 1))]
-    for number, part in enumerate(parts):
-        part.mkdir()
-        by_part.get((number,), pl.DataFrame(schema=stories.collect_schema())).write_ipc(
-            part / "stories.arrow"
-        )
-        pl.DataFrame(schema=posts.collect_schema()).write_ipc(part / "posts-none.arrow")
-    for index, batch in enumerate(
-        posts.collect_batches(chunk_size=_BATCH_ROWS, maintain_order=False)
-    ):
-        groups = batch.join(part_of, on="story_id").partition_by(
+    """Deal out the rows of the parts in `plan`, to one folder each, in one pass."""
+    for name, part in plan.items():
+        (folder / name).mkdir()
+        stories.join(part, on="story_id", how="semi").write_ipc(folder / name / "stories.arrow")
+        posts.collect_schema().to_frame().write_ipc(folder / name / "posts-none.arrow")
+    wanted = pl.concat(part.with_columns(part=pl.lit(name)) for name, part in plan.items())
+    batch_rows = _BATCH_BYTES * int(wanted["posts"].sum()) // max(int(wanted["size"].sum()), 1)
+    chosen = posts.filter(pl.col("story_id").is_in(wanted["story_id"].implode()))
+    batches = chosen.collect_batches(chunk_size=max(batch_rows, 1), maintain_order=False)
+    for index, batch in enumerate(batches):
+        groups = batch.join(wanted.select("story_id", "part"), on="story_id").partition_by(
             "part", as_dict=True, include_key=False
         )
-        for (number,), rows in groups.items():
-            rows.write_ipc(parts[number] / f"posts-{index}.arrow")
-    return parts
+        for (name,), rows in groups.items():
+            rows.write_ipc(folder / name / f"posts-{index}.arrow")
+    return [folder / name for name in plan]
 
 
 def read_spilled(part: Path) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -98,8 +78,12 @@ def run_parts(
     ]
 
 
+def scan(part: Path, name: str) -> pl.LazyFrame:
+    return pl.scan_parquet(part / f"{name}.parquet", glob=False, hive_partitioning=False)
+
+
 def read(part: Path, name: str) -> pl.DataFrame:
-    return pl.read_parquet(part / f"{name}.parquet", glob=False)
+    return scan(part, name).collect()
 
 
 def write(part: Path, name: str, frame: pl.DataFrame) -> None:

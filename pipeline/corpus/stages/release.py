@@ -1,10 +1,9 @@
 """Last step: write the release's tables, one part at a time."""
 
-import shutil
-from concurrent.futures import Executor
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -14,14 +13,13 @@ from pipeline.corpus.reading.normal_form import nest
 from pipeline.corpus.reading.verdicts import REASON_TYPE, with_reason
 from pipeline.corpus.rules import Reason
 from pipeline.corpus.stages import partitions
-from pipeline.corpus.stages.copies import COPIES_FILE, repeats_held_out
 from pipeline.corpus.stages.normalized_tokens import TEXT, load_normal_form
 from pipeline.privacy import count_leaks
+from warehouse.parts import part_name
 from warehouse.releases.schemas import TABLES, write_table
 from warehouse.text.tokens import integers
 
-SPLITS_FILE = "splits.parquet"
-# The first stage writes these as they are released, and leaves out one with no rows.
+# The first stage writes these with their released columns, and leaves out one with no rows.
 FINISHED_TABLES = ("posts", "segments", "fields")
 
 
@@ -32,12 +30,6 @@ class Sources:
     filtered: Path
     normalized: Path
     splits: Path
-
-
-@dataclass(frozen=True)
-class Written:
-    stories: pl.DataFrame  # for each story: its split, and how much it holds
-    leaks: int
 
 
 def _because(reason: Reason) -> pl.Expr:
@@ -88,7 +80,7 @@ def _pretraining(
     )
     chosen = sentences.select(usable & (pl.col("length") > 0)).to_series().to_numpy(writable=True)
     form = load_normal_form(normalized, sentences)
-    chosen &= ~repeats_held_out(form, splits)
+    chosen[integers(partitions.read(splits, "repeats")["sentence"])] = False
     rows = (
         sentences.filter(chosen)
         .group_by(pl.struct(TEXT).rle_id().alias("stretch"), maintain_order=True)
@@ -131,9 +123,10 @@ def _summarise(
     return summary.with_columns(pl.exclude("story_id", "split").fill_null(0).cast(pl.Int64))
 
 
-def write_part(filtered: Path, sources: Sources, folder: Path) -> Written:
-    normalized = sources.normalized / filtered.name
-    splits = pl.read_parquet(sources.splits / SPLITS_FILE, glob=False)
+def write_part(filtered: Path, sources: Sources, folder: Path) -> dict[str, Any]:
+    """Returns the number of `leaks`, and for each of the `stories` its split and its counts."""
+    normalized, dealt = sources.normalized / filtered.name, sources.splits / filtered.name
+    splits, copies = partitions.read(dealt, "splits"), partitions.read(dealt, "copies")
 
     def with_split(frame: pl.DataFrame) -> pl.DataFrame:
         return frame.join(splits, on="story_id", how="left", maintain_order="left")
@@ -143,8 +136,6 @@ def write_part(filtered: Path, sources: Sources, folder: Path) -> Written:
         row=pl.int_range(pl.len())
     )
     characters = partitions.read(filtered, "characters")
-    copies = pl.read_parquet(sources.splits / COPIES_FILE, glob=False)
-    copies = copies.filter(pl.col("story_id").is_in(stories["story_id"].implode()))
     texts = with_split(partitions.read(normalized, "texts")).join(
         copies, on=TEXT, how="anti", maintain_order="left"
     )
@@ -165,40 +156,44 @@ def write_part(filtered: Path, sources: Sources, folder: Path) -> Written:
         "characters": characters,
         "descriptions": texts.filter(kind="description"),
         "actions": texts.filter(kind="action"),
-        "pretraining": _pretraining(normalized, sources.splits, sentences, copies),
+        "pretraining": _pretraining(normalized, dealt, sentences, copies),
         "sentences": sentences,
         "copies": copies,
     }
     summary = _summarise(stories, places, tables)
     tables["dropped"] = _dropped(summary, places, sentences)
+    for name in FINISHED_TABLES:
+        if (filtered / f"{name}.parquet").exists():
+            tables[name] = partitions.read(filtered, name)
 
+    # Hugging Face tells the splits apart by file.
+    split_of = pl.col("story_id").replace_strict(splits["story_id"], splits["split"]).alias("split")
     for name, frame in tables.items():
         if frame.height:
-            write_table(
-                name,
-                frame.with_columns(pl.col(pl.Enum).cast(pl.String)),
-                _path(folder, name, filtered.name),
+            rows = frame.select(TABLES[name].schema.names).with_columns(
+                pl.col(pl.Enum).cast(pl.String), split_of
             )
-    for name in FINISHED_TABLES:
-        finished = filtered / f"{name}.parquet"
-        if finished.exists():
-            _path(folder, name, filtered.name).parent.mkdir(exist_ok=True)
-            shutil.copyfile(finished, _path(folder, name, filtered.name))
-    return Written(summary, count_leaks(stories) + count_leaks(characters))
+            for (split,), held in rows.partition_by("split", as_dict=True).items():
+                write_table(name, held, _path(folder, name, split, filtered.name))
+    return {
+        "stories": summary.drop("story_id").to_dict(as_series=False),
+        "leaks": count_leaks(stories) + count_leaks(characters),
+    }
 
 
-def _path(folder: Path, table: str, part: str) -> Path:
-    return folder / f"{table}.parquet" / f"{part}.parquet"
+def story_counts(parts: Sequence[Mapping[str, list[Any]]]) -> pl.DataFrame:
+    """The `stories` of all parts' results, as one table."""
+    schema = dict.fromkeys(parts[0], pl.Int64()) | {"split": pl.String()}
+    return pl.concat(pl.DataFrame(part, schema) for part in parts)
 
 
-def write_release(sources: Sources, folder: Path, *, pool: Executor) -> Written:
-    task = partial(write_part, sources=sources, folder=folder)
-    parts = partitions.run_parts(pool, task, partitions.parts_in(sources.filtered), "Writing")
+def write_empty_tables(folder: Path) -> None:
+    """Give a table with no rows one file, so that its columns can be read."""
     for name, table in TABLES.items():
         if not (folder / f"{name}.parquet").exists():
-            write_table(
-                name,
-                pl.DataFrame(table.schema.empty_table()),
-                _path(folder, name, partitions.part_name(0)),
-            )
-    return Written(pl.concat(part.stories for part in parts), sum(part.leaks for part in parts))
+            rows = pl.DataFrame(table.schema.empty_table())
+            write_table(name, rows, _path(folder, name, "train", part_name(0)))
+
+
+def _path(folder: Path, table: str, split: str, part: str) -> Path:
+    return folder / f"{table}.parquet" / f"{split}-{part}.parquet"

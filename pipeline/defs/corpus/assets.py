@@ -18,7 +18,7 @@ WELL_FORMED = {
 }
 ROWS_ACCOUNTED_FOR = {"rows_accounted_for": "Kept plus dropped equals read."}
 NO_LEAKED_HANDLE = {"no_leaked_handle": "No handle, e-mail address or phone number is left."}
-DISJOINT_SPLITS = {"disjoint_splits": "Each story is in exactly one split."}
+DISJOINT_SPLITS = {"disjoint_splits": "Each story is in one split, and no held-out sheet in train."}
 
 
 @dg.asset(
@@ -56,11 +56,15 @@ def normalized_tokens(context: dg.AssetExecutionContext, warehouse: Warehouse) -
     deps=[normalized_tokens],
     code_version=str(RULES_VERSION),
     check_specs=check_specs("splits", DISJOINT_SPLITS),
-    metadata=stored(plans.splits, settings=["corpus.copy_similarity"], command="rpg build"),
+    metadata=stored(
+        plans.splits,
+        settings=["corpus.copy_similarity", "corpus.dev_share", "corpus.test_share"],
+        command="rpg build",
+    ),
 )
 def splits(context: dg.AssetExecutionContext, warehouse: Warehouse) -> Results:
-    """Each story's split, in the paper's proportions and fixed for good by the home's ledger,
-    and the training texts that are dropped as copies of dev or test texts."""
+    """Each story's split, which the home's ledger keeps until a new deal is asked for, and
+    the training texts that are dropped as copies of dev or test texts."""
     yield from warehouse.publish(context)
 
 

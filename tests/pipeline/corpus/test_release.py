@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.corpus.building import build_release, import_posts, table
 from pipeline.corpus.normalize import normalize
-from pipeline.corpus.stages import audit, partitions
+from pipeline.corpus.stages import audit, drivers, partitions
 from pipeline.corpus.stages import filtered_sentences as filtering
 from rpg_crawler.sample.games import sample_games, sample_posts
 from tests.pipeline.corpus.games import frame, game, release_of, sheet
@@ -23,7 +23,7 @@ def sample(tmp_path_factory):
 def test_the_sample_games_cast_is_found_exactly(sample):
     cast = [len(game.cast) for game in sample_games(0)]
     assert (
-        table(sample, "characters").group_by("story_id", maintain_order=True).len()["len"].to_list()
+        table(sample, "characters").group_by("story_id").len().sort("story_id")["len"].to_list()
         == cast
     )
     assert sample.details["statistics"][0] == {
@@ -55,6 +55,7 @@ def test_normalize_applies_the_builds_rules(home):
 
 def test_the_same_bytes_for_any_workers_and_any_order_of_rows(tmp_path, monkeypatch):
     monkeypatch.setattr(partitions, "PART_BYTES", 50_000)
+    monkeypatch.setattr(drivers, "BYTES_WORTH_PROCESSES", 0)
     posts = sample_posts().filter(pl.col("story_id") <= 1012)
     one, other = Home(tmp_path / "one"), Home(tmp_path / "other")
     first = release_of(one, posts, pipeline={"workers": 1})
@@ -75,7 +76,7 @@ def test_the_rows_do_not_depend_on_how_stories_are_divided_into_parts(sample, ho
     monkeypatch.setattr(partitions, "PART_BYTES", 400_000)
     shutil.copytree(sample.path.parents[2] / "state", home.state)
     divided = release_of(home, sample_posts())
-    assert len(list((divided.path / "posts.parquet").iterdir())) > 1
+    assert len(list((divided.path / "posts.parquet").glob("train-*"))) > 1
     for name in TABLES:
         assert table(divided, name).equals(table(sample, name)), name
 
@@ -162,7 +163,9 @@ def test_each_check_can_fail(sample, tmp_path, name, spoil, check):
     folder = shutil.copytree(sample.path, tmp_path / "release")
     read = {level: counts["read"] for level, counts in sample.details["funnel"].items()}
     assert not failed_checks(folder, read)
-    file = folder / f"{name}.parquet" / "part-00000.parquet"
+    shutil.rmtree(folder / f"{name}.parquet")
+    file = folder / f"{name}.parquet" / "train-part-00000.parquet"
+    file.parent.mkdir()
     if spoil:
         write_table(name, spoil(table(sample, name)), file)
     else:

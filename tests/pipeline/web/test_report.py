@@ -39,7 +39,7 @@ def test_the_funnel_adds_up_and_the_paper_stands_beside_the_corpus(home):
         assert read == f"{sum(int(part.lstrip('−').replace(',', '')) for part in parts):,} read"
     assert texts(report, "#funnel h4")[1] == f"Posts {games(4).height} read"
     assert texts(report, "#statistics tbody tr:first-child td") == ["4", "1,544"]
-    assert [sample.split()[0] for sample in texts(report, "#example dd")] == ["ENT", "ENT"]
+    assert ["ENT" in sample.split() for sample in texts(report, "#example dd")] == [True, True]
     assert len(texts(report, ".notice")) == 2
 
 

@@ -18,7 +18,7 @@ def test_json_lines_hold_every_row(release, tmp_path):
     assert read_jsonl(tmp_path / "out/actions.jsonl") == release.table("actions").to_dicts()
     posts = read_jsonl(tmp_path / "out/posts.jsonl")
     assert [post["text"] for post in posts] == [post.text for post in release.posts()]
-    assert posts[0]["posted_at"] == "2016-03-02T14:00:00Z"
+    assert min(post["posted_at"] for post in posts if post["posted_at"]) == "2016-03-02T14:00:00Z"
     card = (tmp_path / "out/README.md").read_text(encoding="utf-8")
     assert "writers' rights" in card and release.version in card and "data_files" not in card
 
