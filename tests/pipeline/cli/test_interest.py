@@ -117,6 +117,7 @@ def test_specify_takes_words_and_details(rpg, story):
 
 def test_the_asset_the_command_and_the_function_agree(rpg, built, tmp_path):
     posts = pl.read_parquet(built["corpus"].path / "posts.parquet").filter(tab="ic")
+    posts = posts.sort("story_id", maintain_order=True)
     posts.write_parquet(tmp_path / "ic.parquet")
     from_file = rpg.json("interest", tmp_path / "ic.parquet", "--group-by", "story_id")
     *from_asset, silent = rpg.json("interest")
