@@ -23,7 +23,12 @@ GROUPS = {
     "models": ["language_models"],
     "releases": ["releases.crashes", "releases.reading"],
     "commands": ["commands"],
-    "large": ["corpus.speed --words 30 300", "crawling memory", "commands paper-x10"],
+    "large": [
+        "corpus.speed --words 30 300",
+        "crawling memory",
+        "releases.days",
+        "commands paper-x10",
+    ],
 }
 
 
