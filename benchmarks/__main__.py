@@ -16,7 +16,7 @@ from warehouse.home import Home
 
 GROUPS = {
     "corpus": ["corpus.site", "corpus.prose", "corpus.text", "corpus.speed"],
-    "crawling": ["crawling speed", "crawling kills"],
+    "crawling": ["crawling kills"],
     "interest": [
         f"interest.{name}" for name in ("ratings", "motifs", "damage", "tagging", "speed")
     ],

@@ -5,13 +5,16 @@ import time
 from dataclasses import dataclass
 
 from rpg_crawler import layout
-from rpg_crawler.crawl import manners_for, scope_of
-from rpg_crawler.faults import BudgetSpent, Halt
+from rpg_crawler.faults import BadPage, Halt
 from rpg_crawler.parsing.listings import Forum
-from rpg_crawler.planning.listings import read_forums
+from rpg_crawler.planning.fetching import Plan, Site
+from rpg_crawler.planning.listings import no_forums, read_forums
+from rpg_crawler.planning.manners import Manners
 from rpg_crawler.planning.rounds import Round
+from rpg_crawler.planning.session import manners_for, scope_of
 from rpg_crawler.settings import CrawlSettings
-from rpg_crawler.spiders.guild import GuildSpider, run_spider
+from rpg_crawler.spiders.base import PlannedSpider
+from rpg_crawler.spiders.running import run_spider
 from rpg_crawler.store.frontier import Frontier, Scope
 from rpg_crawler.store.state import State, reading
 from warehouse.errors import RpgError
@@ -28,18 +31,29 @@ class Estimate:
     estimated_runs: int
 
 
+class _HomePageSpider(PlannedSpider):
+    name = "guild-estimate"
+
+    def __init__(self, manners: Manners, named: list[int]) -> None:
+        super().__init__()
+        self.manners, self._named = manners, named
+        self.forums: dict[int, Forum] = {}
+
+    def plan(self) -> Plan[None]:
+        site = Site(self.manners, time.time)
+        try:
+            self.forums = yield from read_forums(site, self._named)
+        except BadPage as error:
+            raise no_forums(site, error) from None
+
+
 def estimate(home: Home, settings: CrawlSettings) -> Estimate:
     scope = scope_of(settings)
-    forums: dict[int, Forum] = {}
-
-    async def job(spider: GuildSpider) -> None:
-        forums.update(await read_forums(spider, scope.forums))
-
     with reading(home) as state:
         manners = manners_for(state, settings.model_copy(update={"max_requests": 0}))
         try:
-            run_spider(manners, settings, job)
-        except (Halt, BudgetSpent) as error:
+            forums = run_spider(_HomePageSpider, manners=manners, named=scope.forums).forums
+        except Halt as error:
             raise RpgError(str(error)) from None
         numbers = layout.ROLEPLAY_FORUMS if scope.is_whole_site else scope.forums
         chosen = [forums[number] for number in numbers if number in forums]
@@ -51,7 +65,9 @@ def estimate(home: Home, settings: CrawlSettings) -> Estimate:
 def _listing_pages(forums: list[Forum], scope: Scope) -> int:
     pages = sum(math.ceil(forum.topics / layout.FORUM_ROWS_PER_PAGE) or 1 for forum in forums)
     topics = sum(forum.topics for forum in forums)
-    return pages + (topics // layout.INDEX_ROWS_PER_PAGE + 1 if scope.is_whole_site else 0)
+    return pages + (
+        math.ceil(topics / layout.INDEX_ROWS_PER_PAGE) + 1 if scope.is_whole_site else 0
+    )
 
 
 def _topic_pages(

@@ -8,6 +8,14 @@ class BadPage(Exception):
     """One page could not be used. The crawl records it and goes on."""
 
 
+class UnknownLayout(BadPage):
+    """A page does not look as the parser expects. If many do not, the site has changed."""
+
+
+class Flawed(BadPage):
+    """A page was kept, but a part of it is missing or cannot be read."""
+
+
 class Halt(Exception):
     """The crawl must send nothing more in this run."""
 
@@ -17,7 +25,7 @@ class BudgetSpent(Exception):
 
 
 def reason(error: Exception) -> str:
-    if isinstance(error, BadPage):
+    if isinstance(error, BadPage | Halt):
         return str(error)
     # The message of an unforeseen error may quote the page, so name only its place.
     frame = traceback.extract_tb(error.__traceback__)[-1]

@@ -1,17 +1,15 @@
 """What a home's crawl has reached. It reads the committed state, so a crawl may be running."""
 
-from contextlib import AbstractContextManager, closing
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from rpg_crawler.planning.rounds import Round
+from rpg_crawler.planning.rounds import Round, pages_left
 from rpg_crawler.settings import is_loopback, origin_of
-from rpg_crawler.store.frontier import Frontier
-from rpg_crawler.store.state import State, reading
+from rpg_crawler.store.frontier import odd_pages
+from rpg_crawler.store.state import State, crawl_lock, reading
 from warehouse.errors import InputError
 from warehouse.home import Home
-
-LOCK = "raw-guild"
 
 
 @dataclass(frozen=True)
@@ -21,10 +19,8 @@ class Health:
     # When a crawl last ended with nothing left to do and no problem.
     finished_at: datetime | None
     problems: list[str]
-
-
-def crawl_lock(home: Home) -> AbstractContextManager[None]:
-    return home.lock(LOCK, wait=False)
+    # Pages that fail in run after run while the site is well, each as "URL: reason".
+    odd_pages: list[str]
 
 
 def crawl_health(home: Home) -> Health | None:
@@ -34,15 +30,8 @@ def crawl_health(home: Home) -> Health | None:
             return None
         finished = state.get("finished_at")
         finished_at = datetime.fromtimestamp(finished, UTC) if finished else None
-        return Health(site, pages_left(state, Round.load(state)), finished_at, state.problems())
-
-
-def pages_left(state: State, round_: Round | None) -> int:
-    """The pages known to be due. A listing that is not swept yet counts as one."""
-    if round_ is None:
-        return 0
-    listings = len(round_.listings or []) or int(round_.swept_at is None)
-    return Frontier(state, round_.scope).pages_due() + listings
+        left = pages_left(state, Round.load(state))
+        return Health(site, left, finished_at, state.problems(), odd_pages(state))
 
 
 def follow_sample(home: Home, url: str) -> None:

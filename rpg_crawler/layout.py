@@ -17,7 +17,6 @@ INDEX_ROWS_PER_PAGE = 20
 SLOT_END = "<!-- can READ_POST check -->"
 SLOTS_START = "<!-- Posts list -->"
 
-MAX_PAGE_BYTES = 16 * 2**20
 MAX_SLOTS = 2_000_000
 
 _TOPIC = re.compile(r"(/topics/(\d{1,15})(?:-[^/?#]*)?)(?:/(ic|ooc|char))?(?:\?page=(\d{1,9}))?")
@@ -44,6 +43,10 @@ class TopicLink(NamedTuple):
 def post_id(number: int) -> str:
     """The id of a post, or of a story, in the raw tables."""
     return f"{SOURCE}:{number}"
+
+
+def post_number(post: str) -> int:
+    return int(post.removeprefix(f"{SOURCE}:"))
 
 
 def path_of(link: str) -> str:

@@ -4,20 +4,19 @@ import asyncio
 import re
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from datetime import UTC
 from email.utils import parsedate_to_datetime
 from typing import Self
 
-from protego import Protego
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
+from scrapy.exceptions import DownloadCancelledError, IgnoreRequest, NotConfigured
 from scrapy.http import Response
 
 from rpg_crawler.faults import BadPage, BudgetSpent, Halt
-from rpg_crawler.layout import MAX_PAGE_BYTES
+from rpg_crawler.planning.manners import AGENT, Manners
+from rpg_crawler.spiders.base import PlannedSpider
 
-AGENT = "rpg-corpus"
 MAX_REFUSALS = 5
 MAX_RETRIES = 2
 # A site that asks for a longer wait than this ends the run.
@@ -27,6 +26,8 @@ FIRST_BACKOFF = 0.5
 _REFUSALS = (429, 503)
 _FORBIDDEN = (401, 403, 451)
 _EASING = 0.9
+# A long wait is taken in naps, so that a shutdown need not sit it out.
+_NAP_SECONDS = 0.2
 _CHALLENGE = re.compile(
     rb"just a moment|attention required|checking your browser|cf[-_]chl|captcha|turnstile"
     rb"|challenge-(?:form|platform/h)|(?:verify|prove) (?:that )?you are (?:a )?human",
@@ -36,35 +37,22 @@ _CHALLENGE = re.compile(
 _SITE_MARKUP = (b"topic-heading", b"forum-tabs", b"forum-item")
 
 
-@dataclass
-class Manners:
-    """What the middlewares of one run share with the spider."""
-
-    site: str
-    delay: float
-    budget: int
-    robots: Protego | None = None
-    requests: int = 0
-    # When the site said that we may come back, if that is too far off to wait for.
-    come_back_at: float | None = None
-
-    def obey(self, robots_txt: str) -> None:
-        self.robots = Protego.parse(robots_txt)
-        self.delay = max(self.delay, self.robots.crawl_delay(AGENT) or 0)
-        if rate := self.robots.request_rate(AGENT):
-            self.delay = max(self.delay, rate.seconds / max(1, rate.requests))
-
-
 class _Middleware:
-    def __init__(self, manners: Manners) -> None:
-        self.manners = manners
+    def __init__(self, spider: PlannedSpider) -> None:
+        self._spider, self._stats = spider, spider.crawler.stats
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler.spider.manners)  # type: ignore[union-attr]
+        if not isinstance(crawler.spider, PlannedSpider):
+            raise NotConfigured
+        return cls(crawler.spider)
+
+    @property
+    def manners(self) -> Manners:
+        return self._spider.manners
 
 
-class Gate(_Middleware):
+class GateMiddleware(_Middleware):
     """Lets a request out only if it is for our site, robots.txt allows it and the budget lasts."""
 
     def process_request(self, request: Request) -> None:
@@ -72,25 +60,26 @@ class Gate(_Middleware):
         if not request.url.startswith(f"{manners.site}/"):
             raise BadPage("it leads to another site, which is never requested")
         if manners.robots and not manners.robots.can_fetch(request.url, AGENT):
+            self._stats.inc_value("robotstxt/forbidden")
             raise BadPage("robots.txt forbids it")
         if 0 < manners.budget <= manners.requests:
             raise BudgetSpent
 
 
-class Pace(_Middleware):
+class PaceMiddleware(_Middleware):
     """Spaces requests out, backs off when the site refuses or fails, and retries."""
 
-    def __init__(self, manners: Manners) -> None:
-        super().__init__(manners)
-        self._answered_at = float("-inf")
-        self._backoff = self._asked_wait = 0.0
-        self._refusals = 0
+    _answered_at = float("-inf")
+    _backoff = _asked_wait = 0.0
+    _refusals = 0
 
     async def process_request(self, request: Request) -> None:
-        gap = max(self.manners.delay, self._backoff, self._asked_wait)
+        send_at = self._answered_at + max(self.manners.delay, self._backoff, self._asked_wait)
         self._asked_wait = 0.0
-        if (wait := self._answered_at + gap - time.monotonic()) > 0:
-            await asyncio.sleep(wait)
+        while (wait := send_at - time.monotonic()) > 0:
+            await asyncio.sleep(min(wait, _NAP_SECONDS))
+            if not self._spider.is_running:
+                raise Halt("The crawl was stopped.")
         self.manners.requests += 1
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
@@ -101,34 +90,41 @@ class Pace(_Middleware):
             self._backoff = self._backoff * _EASING if self._backoff > FIRST_BACKOFF / 2 else 0.0
             return response
         self._note_asked_wait(response)
-        if status in _REFUSALS or status in _FORBIDDEN:
-            self._refusals += 1
-            if self._refusals >= MAX_REFUSALS:
-                raise Halt(
-                    f"The site refused {MAX_REFUSALS} requests in a row (status {status}), so the "
-                    "crawl stopped. Try again later with a longer --delay."
-                )
-            self._slow_down()
-            return request.copy() if status in _REFUSALS else response
-        return self._retry(request, f"status {status}") if status >= 500 else response
+        if status not in (*_REFUSALS, *_FORBIDDEN):
+            return self._retry(request, f"status {status}") if status >= 500 else response
+        self._stats.inc_value(f"pace/refusals/{status}")
+        if request.meta.get("failed_before") and status != 429:
+            return response
+        self._refusals += 1
+        if self._refusals >= MAX_REFUSALS:
+            raise Halt(
+                f"The site refused {MAX_REFUSALS} requests in a row (status {status}), so the "
+                "crawl stopped. Try again later with a longer --delay."
+            )
+        self._backoff = min(MAX_WAIT, max(FIRST_BACKOFF, 2 * self.manners.delay, 2 * self._backoff))
+        return request.copy() if status in _REFUSALS else response
 
     def process_exception(self, request: Request, exception: Exception) -> Request | None:
         if isinstance(exception, BadPage | Halt | BudgetSpent):
             return None
         self._answered_at = time.monotonic()
         if isinstance(exception, DownloadCancelledError | IgnoreRequest):
-            raise BadPage(f"the page is larger than {MAX_PAGE_BYTES >> 20} MiB")
+            limit = self._spider.settings.getint("DOWNLOAD_MAXSIZE")
+            raise BadPage(f"the page is larger than {limit >> 20} MiB")
+        if re.search("certificate|VerificationError", str(exception)):
+            raise BadPage(
+                "the site's TLS certificate does not verify (it may be expired, for another host, "
+                "or from an authority that this machine does not trust)"
+            )
         return self._retry(request, f"no whole answer came ({type(exception).__name__})")
 
     def _retry(self, request: Request, reason: str) -> Request:
-        retries = request.meta.get("retries", 0)
-        if retries >= MAX_RETRIES:
+        retries = request.meta.get("retry_times", 0)
+        if retries >= MAX_RETRIES or request.meta.get("failed_before"):
             raise BadPage(reason)
+        self._stats.inc_value(f"retry/reason_count/{reason}")
         self._asked_wait = max(self._asked_wait, self.manners.delay * 2, FIRST_BACKOFF * 2**retries)
-        return request.replace(meta={"retries": retries + 1})
-
-    def _slow_down(self) -> None:
-        self._backoff = min(MAX_WAIT, max(FIRST_BACKOFF, 2 * self.manners.delay, 2 * self._backoff))
+        return request.replace(meta=request.meta | {"retry_times": retries + 1})
 
     def _note_asked_wait(self, response: Response) -> None:
         self._asked_wait = retry_after(response)
@@ -140,7 +136,7 @@ class Pace(_Middleware):
             )
 
 
-class Challenge(_Middleware):
+class ChallengeMiddleware(_Middleware):
     """Stops at a page that asks for proof of being human."""
 
     def process_response(self, request: Request, response: Response) -> Response:
@@ -159,14 +155,17 @@ class Challenge(_Middleware):
 
 def retry_after(response: Response) -> float:
     """The seconds that a Retry-After header asks for, as a number or as a date."""
-    asked = (response.headers.get("Retry-After") or b"").decode("latin-1").strip()
-    if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", asked):
+    asked = response.headers.get("Retry-After") or b""
+    if re.fullmatch(rb"\s*[0-9]{1,9}(\.[0-9]+)?\s*", asked):
         return float(asked)
+    # By the server's clock where it gives one, since ours may be ahead of it.
+    now = _http_time(response.headers.get("Date") or b"") or time.time()
+    return max(0.0, (_http_time(asked) or now) - now)
+
+
+def _http_time(header: bytes) -> float | None:
     with suppress(ValueError, OverflowError):
-        until, now = parsedate_to_datetime(asked).timestamp(), time.time()
-        # By the server's clock where it gives one, since ours may be ahead of it.
-        with suppress(ValueError, OverflowError):
-            sent = (response.headers.get("Date") or b"").decode("latin-1")
-            now = parsedate_to_datetime(sent).timestamp()
-        return max(0.0, until - now)
-    return 0.0
+        moment = parsedate_to_datetime(header.decode("latin-1"))
+        # Of HTTP's three forms of a date, one names no zone. All are in GMT.
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return None

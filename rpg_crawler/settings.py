@@ -2,14 +2,16 @@
 
 import ipaddress
 import re
+from collections.abc import Mapping
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
 from warehouse.errors import InputError
-from warehouse.settings import Section
+from warehouse.home import Home
+from warehouse.settings import Section, lasting_values
 
 LIVE_SITE = "https://www.roleplayerguild.com"
 SHORTEST_PUBLIC_DELAY = 1.0
@@ -67,6 +69,24 @@ class CrawlSettings(Section):
     reparse: bool = Field(
         default=False, description="Send no request: parse the archived pages again instead."
     )
+    owner_permission: bool = Field(
+        default=False,
+        description="The site's owner lets you train on its content, although robots.txt says "
+        "ai-train=no. The release's card records it.",
+    )
+
+    @classmethod
+    def of_home(cls, home: Home, arguments: Mapping[str, str]) -> Self:
+        """[crawl] in the home's rpg.toml, under a spider's arguments, whose lists have commas."""
+        given = {
+            key: value.split(",") if key in ("forums", "topics", "tabs") else value
+            for key, value in arguments.items()
+        }
+        try:
+            return cls.model_validate(lasting_values(home).get("crawl", {}) | given)
+        except ValidationError as error:
+            faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+            raise InputError("\n".join(fault.removeprefix(": ") for fault in faults)) from None
 
     @field_validator("contact")
     @classmethod
@@ -108,8 +128,8 @@ class CrawlSettings(Section):
         """The origin to crawl for a home that has crawled `home_site`, if these settings may."""
         if not self.contact:
             raise InputError(
-                "Nothing was sent: a crawl needs your contact. Pass --contact EMAIL, or set "
-                "contact under [crawl] in rpg.toml."
+                "Nothing was sent: a crawl needs your contact. Pass --contact EMAIL (to Scrapy, "
+                "-a contact=EMAIL), or set contact under [crawl] in rpg.toml."
             )
         site = self.site or home_site or LIVE_SITE
         if home_site and site != home_site:

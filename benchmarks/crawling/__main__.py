@@ -1,9 +1,7 @@
-"""`python -m benchmarks.crawling speed|memory|kills`. Peak memory is read from Linux's /proc."""
+"""`python -m benchmarks.crawling memory|kills`. Peak memory is read from Linux's /proc."""
 
 import random
 import re
-import resource
-import subprocess
 import sys
 import tempfile
 import time
@@ -11,47 +9,28 @@ from collections import Counter
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
 
 import click
 import polars as pl
 
+from benchmarks.crawling.process import start_scrapy
 from benchmarks.crawling.site import PAPER_GAMES, forum_of
 from rpg_crawler.sample.server import SampleForum
 from warehouse import raw
 from warehouse.home import Home
 
 
-class Cost(NamedTuple):
-    pages: int
-    cpu_seconds: float
-    peak_mb: int
-
-    def __str__(self) -> str:
-        return (
-            f"{self.pages:,} pages, {self.cpu_seconds:.1f} CPU s, "
-            f"{self.pages / self.cpu_seconds:.0f} pages a CPU second, peak {self.peak_mb} MB"
-        )
-
-
-def start(spider: str, forum: SampleForum, output: Path) -> subprocess.Popen[bytes]:
-    return subprocess.Popen([sys.executable, "-m", f"{__package__}.{spider}", forum.url, output])
-
-
-def measure(spider: str, forum: SampleForum, output: Path) -> Cost:
-    """The whole process, imports included."""
-    requests, before = len(forum.requests), resource.getrusage(resource.RUSAGE_CHILDREN)
-    process, peak = start(spider, forum, output), 0
+def peak_mb(forum: SampleForum, home: Path) -> int:
+    """Of a whole crawl."""
+    process, peak = start_scrapy(forum.url, home), 0
     while process.poll() is None:
         with suppress(OSError, IndexError):
             status = Path(f"/proc/{process.pid}/status").read_text()
             peak = int(re.findall(r"VmHWM:\s*(\d+)", status)[0])
         time.sleep(0.1)
     if process.returncode:
-        raise SystemExit(f"{spider} failed.")
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return Cost(len(forum.requests) - requests, cpu, peak // 1024)
+        raise SystemExit("The crawl failed.")
+    return peak // 1024
 
 
 def require_all_posts(stored: int, forum: SampleForum) -> None:
@@ -69,30 +48,14 @@ def main() -> None:
 
 
 @main.command()
-@click.option("--games", default=PAPER_GAMES)
-@click.option("--bare", is_flag=True, help="Leave out the real site's frame around each post.")
-def speed(games: int, bare: bool) -> None:
-    """Pages a CPU second, beside a plain Scrapy spider."""
-    with forum_of(games, real_frame=not bare) as forum, tempfile.TemporaryDirectory() as folder:
-        home, feed = Path(folder, "home"), Path(folder, "feed.jsonl")
-        ours = measure("our_spider", forum, home)
-        require_all_posts(posts_in(home), forum)
-        print(f"{len(forum.board.posts):,} posts\nours:  {ours}", flush=True)
-        plain = measure("plain_spider", forum, feed)
-        require_all_posts(feed.read_bytes().count(b"\n"), forum)
-    ratio = ours.pages / ours.cpu_seconds / (plain.pages / plain.cpu_seconds)
-    print(f"plain: {plain}\nratio: {ratio:.2f}")
-
-
-@main.command()
 @click.argument("multiples", nargs=-1, type=float)
 def memory(multiples: tuple[float, ...]) -> None:
     """Peak memory at MULTIPLES of the paper's size (default: 1 and 10)."""
     for multiple in multiples or (1, 10):
         with forum_of(int(PAPER_GAMES * multiple)) as forum, tempfile.TemporaryDirectory() as home:
-            cost = measure("our_spider", forum, Path(home))
+            peak = peak_mb(forum, Path(home))
             require_all_posts(posts_in(Path(home)), forum)
-            print(f"{len(forum.board.posts):,} posts: {cost}", flush=True)
+            print(f"{len(forum.board.posts):,} posts: peak {peak} MB", flush=True)
 
 
 @main.command()
@@ -104,12 +67,13 @@ def kills(games: int, kills: int, seed: int) -> None:
     rng = random.Random(seed)
     with forum_of(games) as forum, tempfile.TemporaryDirectory() as folder:
         whole, broken = Path(folder, "whole"), Path(folder, "broken")
-        pages = measure("our_spider", forum, whole).pages
+        peak_mb(forum, whole)
+        pages = len(forum.requests)
         forum.requests.clear()
         runs = [0]
         # The last kill comes after the last page, while the tables are being written.
         for moment in [*sorted(rng.sample(range(1, pages), kills - 1)), pages]:
-            process = start("our_spider", forum, broken)
+            process = start_scrapy(forum.url, broken)
             while process.poll() is None and (
                 len(forum.requests) == runs[-1] or len({s.path for s in forum.requests}) < moment
             ):
@@ -119,7 +83,7 @@ def kills(games: int, kills: int, seed: int) -> None:
             if process.wait() >= 0:
                 raise SystemExit("The crawl ended before its kill.")
             runs.append(len(forum.requests))
-        measure("our_spider", forum, broken)
+        peak_mb(forum, broken)
         first, second = (raw.snapshot(Home(home)).fingerprint() for home in (whole, broken))
     later = Counter(seen.path for seen in forum.requests)
     costs = []

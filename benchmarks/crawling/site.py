@@ -1,29 +1,18 @@
 """A forum of any size, filled with the human prose of the evaluation data."""
 
 import random
-import re
-from dataclasses import replace
 
 import polars as pl
-from selectolax.lexbor import LexborHTMLParser
 
 from benchmarks.common import shared
-from benchmarks.replay import Replay
-from rpg_crawler.parsing import topic
-from rpg_crawler.parsing.elements import member_of, required
-from rpg_crawler.sample.loopback import Reply
 from rpg_crawler.sample.server import SampleForum
 
 PAPER_GAMES = 1_544
 _POSTS_PER_GAME = 43
 _CHARACTERS_PER_POST = 1_500
-_SAMPLE_POST = re.compile(
-    r'<div class="post" id="post-(\d+)">.*?/users/(.*?)">(.*?)</a>.*?post-content">(.*?)'
-    r"</div></div>(?=<!--)"
-)
 
 
-def forum_of(games: int, *, real_frame: bool = False) -> SampleForum:
+def forum_of(games: int) -> SampleForum:
     """Games of very different lengths, whose posts have some markup, quotes and mentions."""
     texts = pl.read_parquet(shared() / "data/wookieepedia/posts.parquet")["text"]
     words = " ".join(texts.head(3_000)).split()
@@ -36,30 +25,7 @@ def forum_of(games: int, *, real_frame: bool = False) -> SampleForum:
         tabs = ["char"] * len(players) + ["ooc"] * rng.randint(1, 9)
         for tab in tabs + ["ic"] * round(rng.expovariate(1 / (_POSTS_PER_GAME - 10))):
             forum.board.add_post(game, tab, rng.choice(players), rng.choice(bodies))
-    if real_frame:
-        forum.fault("^/topics/", _RealFrame())
     return forum
-
-
-class _RealFrame:
-    """Sets each post in the real site's frame: avatar, buttons and all, 6 kB of it."""
-
-    def __init__(self) -> None:
-        site = Replay(shared() / "site" / "t0")
-        game = re.findall(r'/topics/[^"]+/ic(?=")', str(site.respond("/roleplays").body))[0]
-        post = required(
-            LexborHTMLParser(site.respond(game).body), f"{topic.POST}:not(.zeroth-post)"
-        )
-        slug, name = member_of(required(post, topic.AUTHOR))
-        required(post, ".post-content").inner_html = "$BODY"
-        frame = (post.html or "").replace("{", "{{").replace("}", "}}")
-        for index, recorded in enumerate((str(topic.post_number(post)), slug, name, "$BODY")):
-            frame = frame.replace(recorded, f"{{{index}}}")
-        self._frame = frame
-
-    def __call__(self, reply: Reply) -> Reply:
-        body = _SAMPLE_POST.sub(lambda post: self._frame.format(*post.groups()), str(reply.body))
-        return replace(reply, body=body)
 
 
 def _body(words: list[str], rng: random.Random) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from rpg_crawler.faults import BadPage
+from rpg_crawler.faults import BadPage, UnknownLayout
 from rpg_crawler.layout import MAX_SLOTS
 from warehouse.markup.html import TooDeepError, parse_html
 
@@ -39,7 +39,7 @@ def required(parent: LexborHTMLParser | LexborNode, selector: str) -> LexborNode
 def missing(parent: LexborHTMLParser | LexborNode, selector: str) -> BadPage:
     if parent.css_first("input[type=password]"):
         return BadPage("the site shows a login page")
-    return BadPage(f"the required element `{selector}` is gone")
+    return UnknownLayout(f"the required element `{selector}` is gone")
 
 
 def href(link: LexborNode) -> str:

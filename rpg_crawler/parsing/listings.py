@@ -1,13 +1,17 @@
 """The pages that list things: the home page, a forum, and the index of all tagged games."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from rpg_crawler import layout
+from rpg_crawler.faults import reason
 from rpg_crawler.parsing import elements
 from rpg_crawler.parsing.elements import MEMBER_LINK, Member, href, member_of, required, words
+
+_TOTAL = ".col-sm-2 .text-muted"
 
 
 class Forum(NamedTuple):
@@ -35,6 +39,8 @@ class ListedTopic:
 class Listing(NamedTuple):
     rows: list[ListedTopic]
     next_path: str | None
+    # Why a row is left out.
+    flaw: str | None
 
 
 def parse_home(html: str) -> dict[int, Forum]:
@@ -54,30 +60,49 @@ def parse_home(html: str) -> dict[int, Forum]:
 def parse_forum(html: str) -> Listing:
     tree = _whole_tree(html)
     items = _items(tree, "div.topic-item")
-    rows = []
-    for item in items:
-        # A topic that was moved away can leave a pointer behind, which has no count.
-        if total := item.css_first(".col-sm-2 .text-muted"):
-            rows.append(row := _row(item, "a.topic-title-link"))
-            row.counts["all"] = elements.counts_in(total.text())[0]
-            _add_latest(row, "all", item.css_first(".latest-post"))
-    if len(items) > 1 and not rows:
-        raise elements.missing(tree, ".col-sm-2 .text-muted")
-    return Listing(rows, _next_path(tree))
+    # A topic that was moved away can leave a pointer behind, which has no count.
+    topics = [item for item in items if item.css_first(_TOTAL)]
+    if len(items) > 1 and not topics:
+        raise elements.missing(tree, _TOTAL)
+    return _listing(topics, _forum_row, _next_path(tree))
 
 
 def parse_index(html: str) -> Listing:
     tree = _whole_tree(html)
-    rows = []
-    for item in _items(tree, "div.topic-panel"):
-        rows.append(row := _row(item, ".topic-panel-title a"))
-        links = required(item, ".first-page-links")
-        tabs = [href(link).rpartition("/")[2] for link in links.css("a")]
-        for tab, count in zip(tabs, elements.counts_in(links.text()), strict=True):
-            row.counts[tab] = elements.slot_count(count)
-            _add_latest(row, tab, item.css_first(f".latest-{tab}"))
-    # The last page, too, links to a next one, which is empty.
-    return Listing(rows, _next_path(tree) if len(rows) >= layout.INDEX_ROWS_PER_PAGE else None)
+    items = _items(tree, "div.topic-panel")
+    # The site drops some rows after it has cut a page, so only an empty page is the last.
+    return _listing(items, _index_row, _next_path(tree) if items else None)
+
+
+def _listing(
+    items: list[LexborNode], read: Callable[[LexborNode], ListedTopic], next_path: str | None
+) -> Listing:
+    rows, faults = [], []
+    for item in items:
+        try:
+            rows.append(read(item))
+        except Exception as error:
+            faults.append(error)
+    if faults and not rows:
+        raise faults[0]
+    return Listing(rows, next_path, reason(faults[0]) if faults else None)
+
+
+def _forum_row(item: LexborNode) -> ListedTopic:
+    row = _row(item, "a.topic-title-link")
+    row.counts["all"] = elements.counts_in(required(item, _TOTAL).text())[0]
+    _add_latest(row, "all", item.css_first(".latest-post"))
+    return row
+
+
+def _index_row(item: LexborNode) -> ListedTopic:
+    row = _row(item, ".topic-panel-title a")
+    links = required(item, ".first-page-links")
+    tabs = [href(link).rpartition("/")[2] for link in links.css("a")]
+    for tab, count in zip(tabs, elements.counts_in(links.text()), strict=True):
+        row.counts[tab] = elements.slot_count(count)
+        _add_latest(row, tab, item.css_first(f".latest-{tab}"))
+    return row
 
 
 def _whole_tree(html: str) -> LexborHTMLParser:

@@ -3,11 +3,11 @@
 import sqlite3
 
 from rpg_crawler import layout
-from rpg_crawler.faults import BadPage, Halt
+from rpg_crawler.faults import BadPage, Flawed, Halt
 from rpg_crawler.layout import INDEX_PATH, TABS, PageKey
 from rpg_crawler.parsing.listings import Forum, ListedTopic, parse_forum, parse_home, parse_index
+from rpg_crawler.planning.fetching import Plan, Site
 from rpg_crawler.planning.rounds import DAY, Round
-from rpg_crawler.spiders.guild import GuildSpider
 from rpg_crawler.store.frontier import Due
 from rpg_crawler.store.local_copy import LocalCopy
 from warehouse.errors import InputError
@@ -17,56 +17,65 @@ _HOME_PAGE_DAYS = 30
 _NEARLY_FULL = layout.FORUM_ROWS_PER_PAGE - 5
 
 
-async def read_forums(spider: GuildSpider, named: list[int]) -> dict[int, Forum]:
+def read_forums(site: Site, named: list[int]) -> Plan[dict[int, Forum]]:
     """The public forums, from the home page."""
-    site = spider.manners.site
-    try:
-        forums = parse_home((await spider.get("/")).page())
-    except BadPage as error:
-        raise Halt(f"Cannot find the forums on {site}/: {error}. Check --site.") from None
+    forums = parse_home((yield from site.get("/")).page())
     if unknown := [number for number in named if number not in forums]:
-        raise InputError(f"{site} has no public forum {unknown[0]}. Check --forum.")
+        raise InputError(f"{site.url} has no public forum {unknown[0]}. Check --forum.")
     return forums
 
 
+def no_forums(site: Site, error: BadPage) -> Halt:
+    return Halt(f"Cannot find the forums on {site.url}/: {error}. Check --site.")
+
+
 class Sweep:
-    def __init__(self, copy: LocalCopy, spider: GuildSpider, round_: Round) -> None:
-        self._copy, self._spider, self._round = copy, spider, round_
+    def __init__(self, copy: LocalCopy, site: Site, round_: Round) -> None:
+        self._copy, self._site, self._round = copy, site, round_
         self._state, self._frontier = copy.state, copy.frontier
         self._seen: set[str] = set()
 
-    async def begin(self) -> None:
+    def begin(self) -> Plan[BadPage | None]:
+        """Returns why the home page failed, if the forums that are known will do without it."""
         round_, state, now = self._round, self._state, self._copy.clock()
-        named = round_.scope.forums
+        named, fault = round_.scope.forums, None
         if not named and not round_.scope.is_whole_site:
             round_.listings = []
-            return
+            return None
         known = state.get("forums", {})
+        is_needed = not known or any(str(number) not in known for number in named)
         is_old = now - state.get("forums_read_at", 0) > _HOME_PAGE_DAYS * DAY
-        if round_.full or is_old or any(str(number) not in known for number in named):
-            state.set("forums", await read_forums(self._spider, named))
-            state.set("forums_read_at", now)
+        if round_.full or is_old or is_needed:
+            try:
+                state.set("forums", (yield from read_forums(self._site, named)))
+                state.set("forums_read_at", now)
+            except BadPage as error:
+                if is_needed:
+                    raise no_forums(self._site, error) from None
+                fault = error
         round_.listings = self._forums(named)
         if not named:
             self._widen()
+        return fault
 
-    async def step(self, forum: int | None, path: str) -> None:
+    def step(self) -> Plan[None]:
         """Read the listing page that is next in the round."""
-        round_, first_page = self._round, "?" not in path
+        round_ = self._round
         assert round_.listings
+        forum, path = round_.listings[0]
         if path in self._seen:
             raise BadPage("the listing's pages go round in a circle")
         self._seen.add(path)
-        path, answer = await self._spider.follow(
+        path, answer = yield from self._site.follow(
             path, lambda to: forum is not None and layout.forum_id(to) == forum
         )
-        rows, next_path = (parse_index if forum is None else parse_forum)(answer.page())
+        rows, next_path, flaw = (parse_index if forum is None else parse_forum)(answer.page())
         with self._copy.atomic():
             for row in rows:
                 self._take_row(row, forum)
             for row in rows:
                 self._check_starter(row)
-        if forum is not None and first_page:
+        if forum is not None and "?" not in path:
             forums = self._state.get("forums")
             self._state.set("forums", {**forums, str(forum): [path, *forums[str(forum)][1:]]})
         round_.listing_pages += 1
@@ -74,6 +83,17 @@ class Sweep:
         # Topics that were moved in push others off the end, and only the index has those.
         if not next_path and len(rows) >= _NEARLY_FULL and not round_.sweeps_all:
             self._widen()
+        if flaw:
+            raise Flawed(flaw)
+
+    def skip(self) -> None:
+        """Go on after a page that failed. A forum's pages are numbered, unlike the index's."""
+        assert self._round.listings
+        forum, path = self._round.listings.pop(0)
+        address, _, number = path.partition("?page=")
+        page = int(number) if number.isdecimal() else 1
+        if forum and page * layout.FORUM_ROWS_PER_PAGE < self._state.get("forums")[str(forum)][1]:
+            self._round.listings.insert(0, (forum, f"{address}?page={page + 1}"))
 
     def check_unlisted(self) -> None:
         """A topic that has left a listing may be hidden, moved or merely pushed off its end."""
@@ -116,7 +136,8 @@ class Sweep:
             (self._round.number, now, row.topic),
         )
         if known["is_game"] == 0:
-            if forum is not None:
+            # The index lists any topic with tags, but only a game has posts outside its ooc tab.
+            if known["in_index"] or not (row.counts.get("ic") or row.counts.get("char")):
                 return
             self._state.run("UPDATE topics SET is_game = NULL WHERE id = ?", (row.topic,))
             self._frontier.open_topic(row.topic)
@@ -139,7 +160,7 @@ class Sweep:
             return
         self._state.run(
             "INSERT INTO tabs VALUES (?1, ?2, NULL, ?3, ?4) "
-            "ON CONFLICT DO UPDATE SET listed_slots = ?3, listed_latest = ?4",
+            "ON CONFLICT (topic, tab) DO UPDATE SET listed_slots = ?3, listed_latest = ?4",
             (topic, tab, slots, latest),
         )
         tabs = [tab] if tab in TABS else [t for t in reversed(TABS) if t in frontier.scope.tabs]

@@ -1,92 +1,114 @@
 """Fetches one page of a topic, and works out what a redirect or a 404 means."""
 
+from contextlib import suppress
+
 from rpg_crawler import layout
-from rpg_crawler.faults import BadPage
+from rpg_crawler.faults import BadPage, Flawed
 from rpg_crawler.layout import PageKey
 from rpg_crawler.parsing.listings import parse_home
 from rpg_crawler.parsing.topic import parse_topic_page
-from rpg_crawler.spiders.guild import Answer, GuildSpider
+from rpg_crawler.planning.fetching import Answer, Plan, Site
 from rpg_crawler.store import removals
 from rpg_crawler.store.archive import Capture
-from rpg_crawler.store.local_copy import LocalCopy
+from rpg_crawler.store.local_copy import LocalCopy, Unlabelled
 
 _WITNESSES = 3
 
 
-class Reader:
-    def __init__(self, copy: LocalCopy, spider: GuildSpider) -> None:
-        self._copy, self._spider, self._state = copy, spider, copy.state
+class PageReader:
+    def __init__(self, copy: LocalCopy, site: Site) -> None:
+        self._copy, self._site, self._state = copy, site, copy.state
 
     def path(self, key: PageKey) -> str:
         return key.path(self._copy.mirror.topic(key.topic)["root"])
 
-    async def read(self, key: PageKey, *, may_follow_rename: bool = True) -> None:
-        path = self.path(key)
-        answer = await self._spider.get(path)
-        if answer.status == 404:
-            await self._explain_404(key)
-            return
+    def read(self, key: PageKey, *, may_follow_rename: bool = True) -> Plan[None]:
+        failed_before = self._copy.frontier.failures(key) > 0
+        answer = yield from self._site.get(self.path(key), failed_before=failed_before)
         link = layout.topic_link(answer.location) if answer.location else None
-        if link is None or link.topic != key.topic:
-            self._take(key, path, answer)
+        if answer.status == 404:
+            yield from self._explain_404(key)
+        elif link is None or link.topic != key.topic:
+            yield from self._take(key, answer)
         elif link.tab == key.tab and link.page < key.page:
-            await self._read_past_end(key, key._replace(page=link.page))
+            yield from self._read_past_end(key, key._replace(page=link.page))
         elif may_follow_rename and self._note_root(key.topic, link.root):
             # A stale slug leads to the topic's root, which would lose the tab and the page.
-            await self.read(key, may_follow_rename=False)
+            yield from self.read(key, may_follow_rename=False)
         else:
             raise BadPage("it redirects to another page")
 
-    def _take(self, key: PageKey, path: str, answer: Answer) -> None:
-        site = self._spider.manners.site
-        self._copy.take(key, Capture(site + path, answer.page(), self._copy.clock()))
+    def site_is_well(self, *, but_topic: int = 0) -> Plan[bool]:
+        """Whether the site serves a page whose posts can all be read."""
+        for key in self._witnesses(but_topic):
+            with suppress(BadPage):
+                html = (yield from self._site.get(self.path(key))).page()
+                if parse_topic_page(html, self._copy.zone).is_sound():
+                    self._copy.sound_pages += 1
+                    return True
+        return False
+
+    def _witnesses(self, but_topic: int) -> list[PageKey]:
+        """The pages most likely to work: not failed, of listed topics, and lately read."""
+        rows = self._state.run(
+            "SELECT topic, tab, page, "
+            "max(coalesce(read_at, 1 + (tab = 'ooc')) * (NOT failed)) AS hope "
+            "FROM pages JOIN topics ON id = topic WHERE topic != ? AND slots IS NOT 0 "
+            "AND removed_at IS NULL AND NOT missing GROUP BY topic "
+            "ORDER BY hope > 0 DESC, max(in_forum, in_index) DESC, hope DESC, topic LIMIT ?",
+            (but_topic, _WITNESSES),
+        )
+        return [PageKey(*row[:3]) for row in rows]
+
+    def _take(self, key: PageKey, answer: Answer) -> Plan[None]:
+        capture = Capture(self._site.url + self.path(key), answer.page(), self._copy.clock())
+        try:
+            flaw = self._copy.take(key, capture)
+        except Unlabelled:
+            # The index lists any topic with tags. Only a game has a story tab.
+            if (yield from self._site.get(self.path(key._replace(tab="ic")))).status != 404:
+                raise
+            self._copy.mirror.mark_plain(key.topic)
+            return
+        if flaw:
+            raise Flawed(flaw)
 
     def _note_root(self, topic: int, root: str) -> bool:
         query = "UPDATE topics SET root = ?1, dirty = 1 WHERE id = ?2 AND root != ?1"
         return self._state.run(query, (root, topic)).rowcount > 0
 
-    async def _read_past_end(self, key: PageKey, last: PageKey) -> None:
-        path = self.path(last)
-        self._take(last, path, await self._spider.get(path))
+    def _read_past_end(self, key: PageKey, last: PageKey) -> Plan[None]:
+        yield from self._take(last, (yield from self._site.get(self.path(last))))
         if self._copy.frontier.last_page(key.topic, key.tab) >= key.page:
             raise BadPage(
                 f"the thread is short: its count needs this page, but it ends at {last.page}"
             )
 
-    async def _explain_404(self, key: PageKey) -> None:
+    def _explain_404(self, key: PageKey) -> Plan[None]:
         """Ask the topic's root, which says whether the topic is there, hidden or deleted."""
         known = self._copy.mirror.topic(key.topic)
-        answer = await self._spider.get(known["root"])
+        answer = yield from self._site.get(known["root"])
         link = layout.topic_link(answer.location or "")
         if link and link.topic == key.topic:
             # Only games have ic and char tabs, although a role-play forum links to them for all.
-            if key.tab == "ooc" or known["is_game"] or known["in_index"]:
+            if key.tab == "ooc" or known["is_game"] or link.tab == "ic":
                 raise BadPage("status 404, although its topic is there")
             self._copy.mirror.mark_plain(key.topic)
             return
         is_hidden = layout.forum_id(answer.location or "") is not None
         if not is_hidden and answer.status != 404:
             raise BadPage("status 404, which the topic's own address does not confirm")
-        if not is_hidden and not await self._site_answers(key.topic):
+        if not is_hidden and not (yield from self._others_answer(key.topic)):
             raise BadPage("status 404, but the site does not serve other topics either")
         if known["is_game"] is None and key.topic in self._copy.frontier.scope.topics:
             self._copy.mirror.drop_topic(key.topic)
             raise BadPage("the site shows no such topic; check --topic")
         removals.miss_topic(self._state, key.topic)
 
-    async def _site_answers(self, but_topic: int) -> bool:
+    def _others_answer(self, topic: int) -> Plan[bool]:
         """Whether the site still serves another topic or, if we know none, its home page."""
-        witnesses = self._state.run(
-            "SELECT topic, tab, page, max(read_at) AS latest FROM pages JOIN topics ON id = topic "
-            "WHERE topic != ? AND read_at AND removed_at IS NULL AND NOT missing GROUP BY topic "
-            "ORDER BY max(in_forum, in_index) DESC, latest DESC LIMIT ?",
-            (but_topic, _WITNESSES),
-        ).fetchall()
-        for path in [self.path(PageKey(*row[:3])) for row in witnesses] or ["/"]:
-            try:
-                html = (await self._spider.get(path)).page()
-                parse_home(html) if path == "/" else parse_topic_page(html, self._copy.zone)
-            except BadPage:
-                continue
-            return True
+        if self._witnesses(topic):
+            return (yield from self.site_is_well(but_topic=topic))
+        with suppress(BadPage):
+            return bool(parse_home((yield from self._site.get("/")).page()))
         return False

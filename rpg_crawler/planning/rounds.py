@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, field
 
-from rpg_crawler.store.frontier import Frontier, Scope
+from rpg_crawler.store.frontier import EVERYTHING, Frontier, Scope
 from rpg_crawler.store.state import State
 
 DAY = 86_400
@@ -47,11 +47,20 @@ class Round:
         return share, now - period + min(interval, period / 2)
 
 
+def pages_left(state: State, round_: Round | None) -> int:
+    """The pages known to be due. A listing that is not swept yet counts as one."""
+    if round_ is None:
+        return Frontier(state, EVERYTHING).pages_due()
+    listings = len(round_.listings or []) or int(round_.swept_at is None)
+    return Frontier(state, round_.scope).pages_due() + listings
+
+
 def next_round(state: State, scope: Scope, *, full: bool, budget: int, now: float) -> Round:
     """The round that a run takes up: the unfinished one, or one that sweeps anew."""
     last = Round.load(state)
     if last is None:
-        return Round(1, scope, full, now)
+        # Topics that a repair has recovered count as listed in an earlier round.
+        return Round(2, scope, full, now)
     fresh = Round(last.number + 1, scope, full, now, rereads_planned_at=last.rereads_planned_at)
     if last.finished or last.scope != scope or (full and not last.full):
         return fresh

@@ -1,6 +1,7 @@
 """What the sample forum holds, and the changes that members and moderators can make to it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -34,6 +35,10 @@ class BoardPost:
     posted_at: datetime
     edited_at: datetime | None = None
     hidden: bool = False
+    # Unlike a hidden post, a deleted one leaves no trace on its page.
+    deleted: bool = False
+    # Who gave each kind of rating.
+    ratings: dict[str, list[BoardMember]] = field(default_factory=dict)
 
 
 @dataclass
@@ -47,6 +52,11 @@ class Topic:
     hidden: bool = False
     slots: dict[str, list[BoardPost]] = field(default_factory=lambda: {tab: [] for tab in TABS})
     zeroth: dict[str, BoardPost] = field(default_factory=dict)
+    # By how much each tab's count is too high.
+    drift: Counter[str] = field(default_factory=Counter)
+
+    def count(self, tab: str) -> int:
+        return len(self.slots[tab]) + self.drift[tab]
 
     @property
     def root(self) -> str:
@@ -97,7 +107,7 @@ class Board:
         is_game: bool = True,
         number: int | None = None,
     ) -> int:
-        """Games without tags are missing from the index, as on the real site."""
+        """As on the real site, the index lists the topics that have tags, games or not."""
         number = max(self.topics, default=0) + 1 if number is None else number
         forum = forum or ROLEPLAY_FORUMS[number % len(ROLEPLAY_FORUMS)]
         tags = (["Sample"] if is_game else []) if tags is None else tags
@@ -138,11 +148,19 @@ class Board:
         self.posts[number].hidden = hidden
 
     def delete_post(self, number: int) -> None:
-        """Unlike hiding, this frees the slot, so later posts move up."""
+        """As on the real site, later posts keep their slots, and the tab keeps its count."""
         post = self.posts.pop(number)
+        post.hidden = post.deleted = True
         if post.topic.zeroth.get(post.tab) is post:
             del post.topic.zeroth[post.tab]
-        post.topic.slots[post.tab] = [p for p in post.topic.slots[post.tab] if p is not post]
+
+    def miscount(self, topic: int, tab: str, extra: int = 1) -> None:
+        """The real site keeps its counts apart from its posts, so they can drift."""
+        self.topics[topic].drift[tab] += extra
+
+    def rate_post(self, number: int, kind: str, member: str) -> None:
+        """`kind` is like, laugh or thank."""
+        self.posts[number].ratings.setdefault(kind, []).append(self._member(member))
 
     def rename_topic(self, number: int, title: str) -> None:
         self.topics[number].title = title

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from ssl import SSLContext
 from typing import NamedTuple, Self
 
 
@@ -44,10 +45,10 @@ class _Fault:
 class LoopbackServer:
     """A context manager. Subclasses say what each path holds."""
 
-    def __init__(self, port: int = 0) -> None:
+    def __init__(self, port: int = 0, tls: SSLContext | None = None) -> None:
         self.url = ""
         self.requests: list[Seen] = []
-        self._port = port
+        self._port, self._tls = port, tls
         self._faults: list[_Fault] = []
         self._closing = threading.Event()
 
@@ -66,7 +67,9 @@ class LoopbackServer:
     def __enter__(self) -> Self:
         self._closing.clear()
         self._server = ThreadingHTTPServer(("127.0.0.1", self._port), self._handler())
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        if self._tls:
+            self._server.socket = self._tls.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"{'https' if self._tls else 'http'}://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
         return self
 

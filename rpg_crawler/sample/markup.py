@@ -56,8 +56,7 @@ def index_page(topics: list[Topic]) -> str:
     items = []
     for topic in topics:
         counts = ", ".join(
-            f'{len(topic.slots[tab]):,} <a href="{topic.root}/{tab}">{tab}</a>'
-            for tab in _TAB_ORDER
+            f'{topic.count(tab):,} <a href="{topic.root}/{tab}">{tab}</a>' for tab in _TAB_ORDER
         )
         items.append(
             f'<div class="topic-panel"><h3 class="topic-panel-title"><a href="{topic.root}">'
@@ -70,10 +69,10 @@ def index_page(topics: list[Topic]) -> str:
 
 
 def topic_page(topic: Topic, key: PageKey, viewers: int) -> str:
-    slots = topic.slots[key.tab]
     start = (key.page - 1) * SLOTS_PER_PAGE
+    slots = topic.slots[key.tab][start : start + SLOTS_PER_PAGE]
     zeroth = topic.zeroth.get(key.tab) if key.page == 1 else None
-    pager = _pager(f"{topic.root}/{key.tab}", key.page, layout.page_count(len(slots)))
+    pager = _pager(f"{topic.root}/{key.tab}", key.page, layout.page_count(topic.count(key.tab)))
     body = [
         f'<ol class="breadcrumb"><li>{_forum_link(topic.forum)}</li></ol>',
         f'<p class="viewers">{viewers} reading now</p>',
@@ -81,7 +80,7 @@ def topic_page(topic: Topic, key: PageKey, viewers: int) -> str:
         f'<ul class="topic-tabs">{_tab_links(topic)}</ul>',
         _post(zeroth, is_zeroth=True) if zeroth else "",
         SLOTS_START,
-        *(_post(post) + SLOT_END for post in slots[start : start + SLOTS_PER_PAGE]),
+        *(_post(post) + SLOT_END for post in slots if not post.deleted),
         pager,
     ]
     return _page(topic.title, "\n".join(body))
@@ -132,7 +131,7 @@ def _tab_links(topic: Topic) -> str:
         return f'<li><a href="{topic.root}">Posts</a></li>'
     return "".join(
         f'<li><a id="{tab}-tab-link" href="{topic.root}/{tab}">{tab} '
-        f'<span class="badge">{len(topic.slots[tab]):,}</span></a></li>'
+        f'<span class="badge">{topic.count(tab):,}</span></a></li>'
         for tab in _TAB_ORDER
     )
 
@@ -145,8 +144,20 @@ def _post(post: BoardPost, *, is_zeroth: bool = False) -> str:
         f'<div class="post{" zeroth-post" * is_zeroth}" id="post-{post.id}">'
         f'<div class="panel-heading">{"" if is_zeroth else _member(post.author)} '
         f'{_date(post.posted_at)}{edited} <a href="/posts/{post.id}">#</a></div>'
-        f'<div class="post-body-html post-content">{bbcode.render(post.text)}</div></div>'
+        f'<div class="post-body-html post-content">{bbcode.render(post.text)}</div>'
+        f"{_ratings(post)}</div>"
     )
+
+
+def _ratings(post: BoardPost) -> str:
+    if not post.ratings:
+        return ""
+    counts = " ".join(f"{len(given)}x {kind.title()}" for kind, given in post.ratings.items())
+    raters = "".join(
+        f"<div>{' '.join(map(_member, given))}</div>" for given in post.ratings.values()
+    )
+    listed = f'<div hidden class="rater-list">{raters}</div>'
+    return f'<div class="post-rating-list">{counts} {listed}</div>'
 
 
 def _date(at: datetime) -> str:
@@ -174,4 +185,4 @@ def _forum_link(forum: int) -> str:
 
 
 def _total(topic: Topic) -> int:
-    return sum(map(len, topic.slots.values()))
+    return sum(map(topic.count, layout.TABS))

@@ -35,7 +35,9 @@ class SampleForum(LoopbackServer):
         if match := re.fullmatch(rf"{INDEX_PATH}(?:\?beforeId=(\d+))?", path):
             before = float(match[1] or "inf")
             older = [topic for topic in self._index if topic.id < before]
-            return Reply(body=markup.index_page(older[:INDEX_ROWS_PER_PAGE]))
+            # The real site cuts a page first, and then drops the topics that show no post.
+            rows = [topic for topic in older[:INDEX_ROWS_PER_PAGE] if topic.latest(*layout.TABS)]
+            return Reply(body=markup.index_page(rows))
         forum = layout.forum_id(path)
         return self._forum(forum, path) if forum in self._forums else NOT_FOUND
 
@@ -49,7 +51,7 @@ class SampleForum(LoopbackServer):
             forum: [topic for topic in reversed(shown) if topic.forum == forum]
             for forum in markup.FORUMS
         }
-        self._index = sorted((t for t in shown if t.is_game and t.tags), key=lambda t: -t.id)
+        self._index = sorted((t for t in shown if t.tags), key=lambda t: -t.id)
 
     def _forum(self, forum: int, path: str) -> Reply:
         address, mark, query = path.partition("?")
@@ -73,7 +75,7 @@ class SampleForum(LoopbackServer):
             return redirect(f"{topic.root}/{'ic' if topic.slots['ic'] else 'ooc'}")
         if topic.hidden or (link.tab != "ooc" and not topic.is_game):
             return NOT_FOUND
-        last = layout.page_count(len(topic.slots[link.tab]))
+        last = layout.page_count(topic.count(link.tab))
         key = PageKey(topic.id, link.tab, max(1, min(link.page, last)))
         if path != key.path(topic.root):
             return redirect(key.path(topic.root), 302 if link.page > last else 301)

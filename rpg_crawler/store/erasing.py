@@ -5,13 +5,15 @@ import json
 import polars as pl
 
 from rpg_crawler.layout import PageKey, post_id
+from rpg_crawler.parsing import cleaning
 from rpg_crawler.parsing.body import plain_text
 from rpg_crawler.parsing.topic import parse_topic_page
 from rpg_crawler.store import tables
 from rpg_crawler.store.archive import Capture
-from rpg_crawler.store.local_copy import STORAGE_ERRORS, LocalCopy, open_copy
+from rpg_crawler.store.local_copy import STORAGE_ERRORS, LocalCopy
+from rpg_crawler.store.repair import open_copy
 from rpg_crawler.store.reparse import reparse_page
-from rpg_crawler.store.state import ONE_PAGE, reading, state_file
+from rpg_crawler.store.state import ONE_PAGE, holds_crawl, reading
 from warehouse import raw
 from warehouse.home import Home
 from warehouse.members.forgotten import ForgetList
@@ -34,7 +36,7 @@ def known_names(home: Home, name: str) -> set[str]:
 
 def erase(home: Home, gone: ForgetList) -> None:
     """Erase everyone on the list. The caller holds the crawl lock."""
-    if gone and state_file(home).exists():
+    if gone and holds_crawl(home):
         with open_copy(home, gone=gone) as copy:
             erase_from(copy)
 
@@ -55,6 +57,7 @@ def erase_from(copy: LocalCopy) -> None:
     state.run("DELETE FROM problems")
     copy.publish()
     _redact_removed_posts(copy)
+    tables.note_published(copy.home, state)
     tables.publish_last_seen(copy.home, state)
     tables.vacuum(copy.home, keep_hours=0)
     state.wipe_free_space()
@@ -102,30 +105,25 @@ def _rewrite_file(copy: LocalCopy, number: int) -> None:
     archive, state = copy.archive, copy.state
     if all(_scrubbed(copy, capture) == capture for _, capture in archive.captures(number)):
         return
-    archive.start_file()
     pointers = "SELECT offset, topic, tab, page FROM pages WHERE file = ?"
     pages = {offset: key for offset, *key in state.run(pointers, (number,))}
-    for offset, capture in archive.captures(number):
-        clean = _scrubbed(copy, capture)
-        place = archive.add(clean) if clean else (None, None)
-        if offset in pages:
-            # A page without a digest is one whose rows must be made again.
-            state.run(
-                "UPDATE pages SET file = ?, offset = ?, digest = CASE WHEN ? THEN digest END "
-                f"WHERE {ONE_PAGE}",
-                (*place, clean == capture, *pages[offset]),
-            )
-    state.run("UPDATE pages SET bad_file = NULL, bad_offset = NULL WHERE bad_file = ?", (number,))
-    state.run("DELETE FROM warc_files WHERE number = ?", (number,))
-    copy.commit()
-    archive.close()
-    archive.discard_uncommitted()
+    with archive.replacing(number):
+        for offset, capture in archive.captures(number):
+            clean = _scrubbed(copy, capture)
+            place = archive.add(clean) if clean else (None, None)
+            if offset in pages:
+                # A page without a digest is one whose rows must be made again.
+                state.run(
+                    "UPDATE pages SET file = ?, offset = ?, digest = CASE WHEN ? THEN digest END "
+                    f"WHERE {ONE_PAGE}",
+                    (*place, clean == capture, *pages[offset]),
+                )
 
 
 def _scrubbed(copy: LocalCopy, capture: Capture) -> Capture | None:
     """None for a page that cannot be parsed, since there is no telling whose words it holds."""
     try:
-        html = copy.scrubber.scrub(capture.html)
+        html = copy.scrubber.scrub(cleaning.clean(capture.html))
         parse_topic_page(html, copy.zone)
     except STORAGE_ERRORS:
         raise

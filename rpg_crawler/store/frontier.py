@@ -4,10 +4,13 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from rpg_crawler import layout
+from rpg_crawler.faults import reason
 from rpg_crawler.layout import TABS, PageKey
 from rpg_crawler.store.state import ONE_PAGE, State
 
 _PAGES = "pages JOIN topics ON topics.id = topic"
+# A page that has failed in this many runs, while the site was well, is odd.
+ODD_AFTER = 3
 
 
 class Due(IntEnum):
@@ -46,6 +49,9 @@ class Scope:
         return f"tab IN ({tabs}) AND {self.topic_condition()}"
 
 
+EVERYTHING = Scope([], [], list(TABS))
+
+
 class Frontier:
     def __init__(self, state: State, scope: Scope) -> None:
         self._state, self.scope = state, scope
@@ -81,15 +87,18 @@ class Frontier:
                 continue
             self._state.run(
                 "INSERT INTO tabs (topic, tab, slots) VALUES (?1, ?2, ?3) "
-                "ON CONFLICT DO UPDATE SET slots = ?3",
+                "ON CONFLICT (topic, tab) DO UPDATE SET slots = ?3",
                 (topic, tab, slots),
             )
             self.ensure_pages(topic, tab, layout.page_count(slots))
-            # If a slot has vanished, posts may have moved up on any page.
+            # A post that was deleted may have been on any page. A new one is on no odd page
+            # that lies before the latest post.
             shrunk = slots < known.get(tab, 0)
             self._state.run(
                 "UPDATE pages SET due = 1 WHERE topic = ?1 AND tab = ?2 "
-                "AND (?3 OR slots IS NOT min(?4, max(0, ?5 - (page - 1) * ?4)))",
+                "AND (?3 OR slots IS NOT min(?4, max(0, ?5 - (page - 1) * ?4))) "
+                "AND NOT (failed AND page < "
+                "(SELECT coalesce(max(page), 0) FROM posts WHERE topic = ?1 AND tab = ?2))",
                 (topic, tab, shrunk, layout.SLOTS_PER_PAGE, slots),
             )
 
@@ -104,7 +113,7 @@ class Frontier:
         """Want any one page, which shows whether the topic is there, where, and how long it is."""
         if not self.due_in(topic):
             query = f"SELECT topic, tab, page FROM {_PAGES} WHERE topic = ? AND {self._in_scope}"
-            if row := self._state.run(f"{query} ORDER BY read_at", (topic,)).fetchone():
+            if row := self._state.run(f"{query} ORDER BY failed, read_at", (topic,)).fetchone():
                 self.want(PageKey(*row), Due.CHECK)
 
     def want_all(self) -> None:
@@ -114,7 +123,7 @@ class Frontier:
         """Want `share` of the longest-unread pages, and all that would otherwise be overdue."""
         # A page that is wanted just to check on something is a reread as well.
         share -= self._count(f"due >= {Due.CHECK}")
-        idle = f"SELECT topic, tab, page FROM {_PAGES} WHERE {self._live} AND NOT due"
+        idle = f"SELECT topic, tab, page FROM {_PAGES} WHERE {self._live} AND NOT (due OR failed)"
         self._want_rereads(f"{idle} ORDER BY read_at LIMIT ?", max(0, share))
         self._want_rereads(f"{idle} AND read_at < ?", overdue_before)
 
@@ -125,23 +134,35 @@ class Frontier:
             parameters,
         )
 
-    def due_topics(self) -> list[int]:
-        """Topics that failed before go last, so that they cannot hold up the others."""
+    def want_odd(self, *, failed_before: float) -> None:
+        odd = f"SELECT topic, tab, page FROM {_PAGES} WHERE {self._live} AND failed"
+        self._want_rereads(f"{odd} AND failed_at < ?", failed_before)
+
+    def due_topics(self, with_failed: bool) -> list[int]:
         return self._state.column(
-            f"SELECT topic FROM {_PAGES} WHERE due AND {self._in_scope} "
-            "GROUP BY topic ORDER BY max(failed), min(due), topic DESC"
+            f"SELECT topic FROM {_PAGES} WHERE due AND (? OR NOT failed) AND {self._in_scope} "
+            "GROUP BY topic ORDER BY min(failed), min(due), topic DESC",
+            with_failed,
         )
 
-    def due_in(self, topic: int) -> list[PageKey]:
+    def due_in(self, topic: int, with_failed: bool = True) -> list[PageKey]:
         rows = self._state.run(
-            f"SELECT topic, tab, page FROM {_PAGES} WHERE topic = ? AND due AND {self._in_scope} "
-            "ORDER BY tab != 'ooc', tab, page",
-            (topic,),
+            f"SELECT topic, tab, page FROM {_PAGES} WHERE topic = ? AND due AND (? OR NOT failed) "
+            f"AND {self._in_scope} ORDER BY failed, tab != 'ooc', tab, page",
+            (topic, with_failed),
         )
         return [PageKey(*row) for row in rows]
 
-    def fail(self, key: PageKey) -> None:
-        self._state.run(f"UPDATE pages SET failed = 1, due = max(due, 1) WHERE {ONE_PAGE}", key)
+    def failures(self, key: PageKey) -> int:
+        """In how many runs the page has failed since it was last read without a flaw."""
+        return int(self._state.value(f"SELECT failed FROM pages WHERE {ONE_PAGE}", *key) or 0)
+
+    def fail(self, key: PageKey, runs: int, error: Exception, at: float) -> None:
+        self._state.run(
+            "UPDATE pages SET failed = ?, due = ?, fault = ?, reason = ?, failed_at = ? "
+            f"WHERE {ONE_PAGE}",
+            (runs, runs < ODD_AFTER, type(error).__name__, reason(error), at, *key),
+        )
 
     def pages_due(self) -> int:
         return self._count("due")
@@ -150,8 +171,24 @@ class Frontier:
         return self._count("read_at IS NOT NULL AND topics.removed_at IS NULL")
 
     def pages_overdue(self, before: float) -> int:
-        return self._count(f"NOT due AND topics.removed_at IS NULL AND read_at < {float(before)}")
+        idle = "NOT (due OR failed) AND topics.removed_at IS NULL"
+        return self._count(f"{idle} AND read_at < {float(before)}")
 
     def _count(self, condition: str) -> int:
         query = f"SELECT count(*) FROM {_PAGES} WHERE {condition} AND {self._in_scope}"
         return int(self._state.value(query))
+
+
+def odd_pages(state: State) -> list[str]:
+    """Each as "URL: reason"."""
+    if state.version < 2:
+        return []
+    pages = state.run(
+        "SELECT root, topic, tab, page, reason FROM pages JOIN topics ON topics.id = topic "
+        "WHERE failed >= ? AND removed_at IS NULL",
+        (ODD_AFTER,),
+    )
+    odd = {PageKey(*key).path(root): why for root, *key, why in pages}
+    listings = state.get("failing_listings", {}).items()
+    odd |= {path: why for path, (runs, why) in listings if runs >= ODD_AFTER}
+    return [f"{state.get('site')}{path}: {why}" for path, why in odd.items()]

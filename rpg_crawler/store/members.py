@@ -4,6 +4,7 @@ from collections import Counter
 
 from rpg_crawler.parsing.elements import Member
 from rpg_crawler.store.state import State
+from warehouse.members.forgotten import plain_name
 
 
 class Members:
@@ -41,11 +42,7 @@ class Members:
         while state.value("SELECT 1 FROM members WHERE key = ?", key):
             number += 1
             key = f"{shown.slug}~{number}"
-        added: int = state.value(
-            "INSERT INTO members (key, slug, name, first_seen, last_seen) VALUES (?, ?, ?, ?, ?) "
-            "RETURNING id",
-            *(key, *shown, at, at),
-        )
+        added = self._add(key, *shown, at)
         state.run("INSERT INTO names VALUES (?, ?, ?)", (*shown, added))
         return added
 
@@ -76,6 +73,43 @@ class Members:
         state.run("UPDATE posts SET dirty = max(dirty, 1) WHERE member = ?", (member,))
         state.run("UPDATE topics SET dirty = 1 WHERE game_master = ?", (member,))
         self._counts["renamed_members"] += 1
+
+    def restore(self, key: str, name: str, at: float, *, rename: bool) -> int:
+        """The member whom the raw tables know by `key`, added if the state has lost them."""
+        state = self._state
+        known = state.run("SELECT id, name FROM members WHERE key = ?", (key,)).fetchone()
+        member: int = known["id"] if known else self._add(key, None, name, at)
+        if not known or (rename and known["name"] != name):
+            # The tables have no slugs. This is the site's rule, until a page shows the true one.
+            self._name(member, Member(plain_name(name), name), take_slug=rename)
+        state.run(
+            "UPDATE members SET first_seen = min(first_seen, ?1), last_seen = max(last_seen, ?1) "
+            "WHERE id = ?2",
+            (at, member),
+        )
+        return member
+
+    def restore_name(self, post: int, shown: Member) -> None:
+        """An archived page shows a post's author so, under their present name or an earlier one."""
+        state = self._state
+        query = "SELECT member, name FROM posts p JOIN members m ON m.id = member WHERE p.id = ?"
+        if not (author := state.run(query, (post,)).fetchone()):
+            return
+        state.run("INSERT OR IGNORE INTO names VALUES (?, ?, ?)", (*shown, author["member"]))
+        if author["name"] == shown.name:
+            self._name(author["member"], shown, take_slug=False)
+
+    def _name(self, member: int, shown: Member, *, take_slug: bool) -> None:
+        state = self._state
+        if take_slug:
+            state.run("UPDATE members SET slug = NULL WHERE slug = ?", (shown.slug,))
+        state.run("UPDATE OR IGNORE members SET slug = ?, name = ? WHERE id = ?", (*shown, member))
+        state.run("INSERT OR IGNORE INTO names VALUES (?, ?, ?)", (*shown, member))
+
+    def _add(self, key: str, slug: str | None, name: str, at: float) -> int:
+        columns = "key, slug, name, first_seen, last_seen"
+        query = f"INSERT INTO members ({columns}) VALUES (?1, ?2, ?3, ?4, ?4)"
+        return self._state.run(query, (key, slug, name, at)).lastrowid or 0
 
     def _absorb(self, member: int, double: int) -> None:
         """New posts showed the new name first, and it was taken for a new member's."""

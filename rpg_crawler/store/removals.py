@@ -19,12 +19,13 @@ def miss_topic(state: State, topic: int) -> None:
 
 
 def visible_posts(state: State) -> int:
-    return int(state.value("SELECT count(*) FROM posts WHERE removed_at IS NULL AND NOT forgotten"))
+    """One without a digest is forgotten, or its text was lost and has yet to be fetched again."""
+    return int(state.value("SELECT count(digest) FROM posts WHERE removed_at IS NULL"))
 
 
 def require_plausible(state: State, max_share: float) -> None:
     """Halt if too much is missing. It is then looked for again in the next run."""
-    missing = state.value("SELECT count(*) FROM posts WHERE missing")
+    missing = state.value("SELECT count(digest) FROM posts WHERE missing")
     if missing <= _ALWAYS_PLAUSIBLE or missing <= max_share * (visible := visible_posts(state)):
         return
     state.run(

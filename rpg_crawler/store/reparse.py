@@ -2,6 +2,8 @@
 
 from rpg_crawler.faults import reason
 from rpg_crawler.layout import PageKey
+from rpg_crawler.store.archive import Place
+from rpg_crawler.store.frontier import ODD_AFTER
 from rpg_crawler.store.local_copy import STORAGE_ERRORS, LocalCopy
 from rpg_crawler.store.state import ONE_PAGE
 
@@ -16,27 +18,28 @@ def archived_pages(copy: LocalCopy) -> list[PageKey]:
 
 def reparse_page(copy: LocalCopy, key: PageKey) -> None:
     """Try the copy that the parser once refused, since it is the later one, then the usable one."""
-    query = f"SELECT * FROM pages WHERE {ONE_PAGE}"
-    page = copy.state.run(query, key).fetchone()
-    for file, offset, at in (
-        (
-            (page["bad_file"], page["bad_offset"], page["bad_at"]),
-            (page["file"], page["offset"], page["read_at"]),
-        )
-        if page
-        else ()
-    ):
-        if file is None:
+    page = copy.state.run(f"SELECT * FROM pages WHERE {ONE_PAGE}", key).fetchone()
+    for columns in (("bad_file", "bad_offset", "bad_at"), ("file", "offset", "read_at")):
+        if not page or page[columns[0]] is None:
             continue
+        file, offset, at = (page[column] for column in columns)
+        was_taken, fault = False, None
         try:
             capture = copy.archive.read(file, offset)
             # A page that was found unchanged later was not archived again, but held as true then.
-            copy.take(key, capture._replace(at=max(at or 0, capture.at)), stored=(file, offset))
-            break
+            capture = capture._replace(at=max(at or 0, capture.at))
+            fault = copy.take(key, capture, stored=Place(file, offset), is_news=False)
+            was_taken = True
         except STORAGE_ERRORS:
             raise
         except Exception as error:
+            fault = reason(error)
+        if fault and page["failed"] < ODD_AFTER:
             path = key.path(copy.mirror.topic(key.topic)["root"])
-            copy.problem(copy.state.get("site") + path, reason(error))
+            copy.problem(copy.state.get("site") + path, fault)
+        if was_taken:
+            break
+    for item in copy.take_items():
+        copy.store_post(item)
     copy.counts["pages"] += 1
     copy.checkpoint()

@@ -4,15 +4,17 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from rpg_crawler.layout import SOURCE
 from warehouse.artifacts import require_known_format
 from warehouse.errors import RpgError
 from warehouse.home import Home
 
-_REMEDY = "Restore it from a backup, or crawl into another --home."
+# The first with `ON CONFLICT DO UPDATE`.
+_OLDEST_SQLITE = (3, 24)
 
 # `dirty` says what of a row has yet to reach the raw tables: 1 for anything but a post's text, or:
 EDITED, ADDED = 2, 3
@@ -64,6 +66,12 @@ CREATE INDEX missing_posts ON posts (id) WHERE missing;
 CREATE INDEX dirty_posts ON posts (id) WHERE dirty;
 """
 _FORMAT_2 = """
+ALTER TABLE warc_files ADD trailer BLOB;
+ALTER TABLE posts ADD reactions TEXT;
+-- `failed` now counts runs. These say how and when the page last failed.
+ALTER TABLE pages ADD fault TEXT;
+ALTER TABLE pages ADD reason TEXT;
+ALTER TABLE pages ADD failed_at REAL;
 """
 # Each takes a state from the format before it to its own. A new state goes through them all.
 _MIGRATIONS = (_FORMAT_1, _FORMAT_2)
@@ -74,30 +82,43 @@ def state_file(home: Home) -> Path:
     return home.state / "crawl.sqlite"
 
 
+def crawl_lock(home: Home) -> AbstractContextManager[None]:
+    return home.lock(f"raw-{SOURCE}", wait=False)
+
+
+def holds_crawl(home: Home) -> bool:
+    """Whether anything is left of a crawl."""
+    return bool(home_site(home) or (home.raw / SOURCE).exists() or any(home.archive.glob("*.gz")))
+
+
+class DamagedStateError(RpgError):
+    """The state cannot be read, and the next crawl will make it anew."""
+
+
 class State:
     """One connection. A writer holds the crawl lock, and its changes last from `commit` on."""
 
     def __init__(self, home: Home, *, write: bool) -> None:
         path = state_file(home)
-        if not path.exists() and ((home.raw / "guild").exists() or any(home.archive.glob("*"))):
-            # Starting over would double every post and discard the archive.
-            raise RpgError(f"{path} is missing, though the home holds a crawl. {_REMEDY}")
+        if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+            raise RpgError(
+                f"The crawler needs SQLite {'.'.join(map(str, _OLDEST_SQLITE))} or later, and this "
+                f"Python has {sqlite3.sqlite_version}. Use a newer Python, such as conda-forge's."
+            )
         path.parent.mkdir(parents=True, exist_ok=True)
         # In a read-only home SQLite cannot make the files through which readers and writers agree.
         is_frozen = not write and not os.access(path.parent, os.W_OK)
         uri = path.resolve().as_uri() + "?immutable=1" * is_frozen
-        # The crawl runs in a thread of its own, while the thread that opened this one waits.
-        self.db = sqlite3.connect(
-            uri, uri=True, timeout=60, isolation_level=None, check_same_thread=False
-        )
+        self.db = sqlite3.connect(uri, uri=True, timeout=60, isolation_level=None)
         self.db.row_factory = sqlite3.Row
         self.run = self.db.execute
         try:
             self.version: int = self.value("PRAGMA user_version")
+            if write and self.value("PRAGMA quick_check(1)") != "ok":
+                raise sqlite3.DatabaseError("it fails SQLite's check")
         except sqlite3.DatabaseError as error:
-            if isinstance(error, sqlite3.OperationalError):
-                raise
-            raise RpgError(f"{path} is damaged ({error}). {_REMEDY}") from None
+            self.close()
+            raise _explained(error, path) from None
         require_known_format(self.version, FORMAT_VERSION, path)
         if write:
             self._migrate()
@@ -167,5 +188,33 @@ def reading(home: Home) -> Iterator[State | None]:
     state = State(home, write=False)
     try:
         yield state if state.version else None
+    except sqlite3.DatabaseError as error:
+        raise _explained(error, state_file(home)) from None
     finally:
         state.close()
+
+
+def open_for_writing(home: Home) -> State:
+    """A damaged state gives way to an empty one, which the tables and the archive will fill."""
+    try:
+        return State(home, write=True)
+    except DamagedStateError:
+        for suffix in ("-wal", "-shm", ""):
+            Path(f"{state_file(home)}{suffix}").unlink(missing_ok=True)
+        return State(home, write=True)
+
+
+def home_site(home: Home) -> str | None:
+    """The site that the home keeps to, as far as its state can tell."""
+    with suppress(DamagedStateError), reading(home) as state:
+        return state.get("site") if state else None
+    return None
+
+
+def _explained(error: sqlite3.DatabaseError, path: Path) -> Exception:
+    if isinstance(error, sqlite3.OperationalError):
+        return error
+    return DamagedStateError(
+        f"{path} is damaged ({error}). Run `rpg crawl --reparse`, or any crawl, which makes it "
+        "anew from the raw tables and the archive."
+    )

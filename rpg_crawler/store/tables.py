@@ -10,8 +10,9 @@ from collections.abc import Iterable, Mapping, Sequence
 import polars as pl
 import pyarrow.parquet as pq
 
+from rpg_crawler.items import PostItem
 from rpg_crawler.layout import post_id
-from rpg_crawler.parsing.topic import PARSER_VERSION, ShownPost
+from rpg_crawler.parsing.topic import PARSER_VERSION
 from rpg_crawler.store.state import ADDED, EDITED, State
 from warehouse import raw
 from warehouse.files import replacing
@@ -24,28 +25,47 @@ _MEMBER = {"author_key": pl.String, "author": pl.String}
 _STORY = {"story_id": pl.String, "title": pl.String, "tags": pl.String, "url": pl.String}
 _STORY_COLUMNS = pl.Schema({**_STORY, "forum_id": pl.Int64, **_MEMBER, **_HISTORY})
 _PLACE = {"post_id": pl.String, "story_id": pl.String, "tab": pl.String, "position": pl.Int32}
-_POST_COLUMNS = pl.Schema({**_PLACE, "page": pl.Int32, **_MEMBER, **_HISTORY})
+_REACTIONS = {"reactions": pl.String}
+_POST_COLUMNS = pl.Schema({**_PLACE, "page": pl.Int32, **_MEMBER, **_HISTORY, **_REACTIONS})
 _TEXTS = dict.fromkeys(("text", "spans", "html"), pl.String)
 _DATES = dict.fromkeys(("posted_at", "edited_at"), pl.Float64)
 _CONTENT = pl.Schema({**_DATES, **_TEXTS})
 _WAITING = pl.Schema({"number": pl.Int64, "dirty": pl.Int8})
 _TIMES = pl.selectors.by_name(*_HISTORY, *_DATES, "last_seen", require_all=False)
 _POST_FIELDS = f"""'{_PREFIX}' || p.id, '{_PREFIX}' || topic, tab, position, page,
-    '{_PREFIX}' || key, name, p.first_seen, changed_at, removed_at"""
+    '{_PREFIX}' || key, name, p.first_seen, changed_at, removed_at, reactions"""
 _WITH_AUTHOR = "LEFT JOIN members ON members.id = member"
 
 
-def publish(home: Home, state: State, texts: Mapping[int, ShownPost]) -> None:
+def both(home: Home) -> tuple[raw.RawTable, raw.RawTable]:
+    return raw.stories_table(home, raw.CRAWL_SOURCE), raw.posts_table(home, raw.CRAWL_SOURCE)
+
+
+def note_published(home: Home, state: State) -> None:
+    """Record that the tables, as they now are, hold all that is not dirty."""
+    state.set("tables", [table.latest_commit() for table in both(home)])
+
+
+def are_as_published(home: Home, state: State) -> bool:
+    noted = [commit and commit[-1] for commit in state.get("tables", [])]
+    try:
+        for table in both(home):
+            table.files()
+        return noted == [(now := table.latest_commit()) and now.files for table in both(home)]
+    except raw.DamagedTableError:
+        return False
+
+
+def publish(home: Home, state: State, texts: Iterable[Mapping[int, PostItem]]) -> None:
+    """`texts` come in batches, and between them cover every post that is added or edited."""
     if not state.value(
         "SELECT 1 FROM topics WHERE dirty UNION ALL SELECT 1 FROM posts WHERE dirty"
     ):
         return
-    interrupted = state.get("publishing", False)
-    state.set("publishing", True)
-    state.commit()
-    _publish_stories(raw.stories_table(home, raw.CRAWL_SOURCE), state)
-    posts = raw.posts_table(home, raw.CRAWL_SOURCE)
-    _publish_texts(posts, state, texts, maybe_stored=interrupted)
+    stories, posts = both(home)
+    _publish_stories(stories, state)
+    for batch in texts:
+        _publish_texts(posts, state, batch)
     changed = state.run(
         f"SELECT {_POST_FIELDS} FROM posts p {_WITH_AUTHOR} "
         "WHERE dirty AND dirty = 1 AND NOT p.forgotten"
@@ -57,7 +77,7 @@ def publish(home: Home, state: State, texts: Mapping[int, ShownPost]) -> None:
     )
     state.run("UPDATE topics SET dirty = 0 WHERE dirty")
     state.run("UPDATE posts SET dirty = 0 WHERE dirty")
-    state.set("publishing", False)
+    note_published(home, state)
     state.commit()
 
 
@@ -80,8 +100,8 @@ def publish_last_seen(home: Home, state: State) -> None:
 
 
 def vacuum(home: Home, *, keep_hours: int) -> None:
-    for table in (raw.stories_table, raw.posts_table):
-        table(home, raw.CRAWL_SOURCE).vacuum(keep_hours)
+    for table in both(home):
+        table.vacuum(keep_hours)
 
 
 def _publish_stories(table: raw.RawTable, state: State) -> None:
@@ -95,18 +115,22 @@ def _publish_stories(table: raw.RawTable, state: State) -> None:
     table.upsert(stories.with_columns(pl.col("tags").str.json_decode(pl.List(pl.String))))
 
 
-def _publish_texts(
-    table: raw.RawTable, state: State, texts: Mapping[int, ShownPost], *, maybe_stored: bool
-) -> None:
+def _publish_texts(table: raw.RawTable, state: State, texts: Mapping[int, PostItem]) -> None:
     waiting = state.run(
         f"SELECT {_POST_FIELDS}, p.id, dirty FROM posts p {_WITH_AUTHOR} "
-        f"WHERE dirty AND dirty >= {EDITED}"
+        f"WHERE p.id IN (SELECT value FROM json_each(?)) AND dirty >= {EDITED}",
+        (str(list(texts)),),
     )
     rows = _frame(waiting, pl.Schema({**_POST_COLUMNS, **_WAITING}))
-    posts = [texts[number] for number in rows["number"]]
     content = (
-        (p.posted_at, p.edited_at, p.text, json.dumps(p.spans) if p.spans else "[]", p.html)
-        for p in posts
+        (
+            p.posted_at.timestamp(),
+            p.edited_at and p.edited_at.timestamp(),
+            p.text,
+            json.dumps(p.spans),
+            p.html,
+        )
+        for p in (texts[number] for number in rows["number"])
     )
     rows = rows.hstack(_frame(content, _CONTENT)).with_columns(
         pl.col("spans").str.json_decode(pl.List(raw.SPAN)),
@@ -115,12 +139,14 @@ def _publish_texts(
         parser_version=PARSER_VERSION,
     )
     # A merge reads the whole table, and an append reads nothing.
-    is_new = pl.lit(False) if maybe_stored else pl.col("dirty") == ADDED
+    is_new = pl.col("dirty") == ADDED
     table.append(rows.filter(is_new))
     table.upsert(rows.filter(~is_new))
+    state.db.executemany("UPDATE posts SET dirty = 0 WHERE id = ?", rows.select("number").rows())
 
 
 def _frame(rows: Iterable[Sequence[object]], columns: pl.Schema) -> pl.DataFrame:
     values: Sequence[Sequence[object]] = list(zip(*rows, strict=True)) or [[] for _ in columns]
     frame = pl.DataFrame(dict(zip(columns, values, strict=True)), schema=columns, strict=False)
-    return frame.with_columns((_TIMES * 1e6).cast(pl.Int64).cast(raw.TIME))
+    reactions = pl.selectors.by_name(*_REACTIONS, require_all=False).str.json_decode(raw.REACTIONS)
+    return frame.with_columns((_TIMES * 1e6).cast(pl.Int64).cast(raw.TIME), reactions)

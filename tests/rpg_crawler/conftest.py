@@ -1,4 +1,5 @@
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 import pytest
@@ -27,6 +28,10 @@ def games(count=3, story_posts=23):
     return pl.DataFrame(rows, schema=columns, orient="row")
 
 
+def rewriting(old, new, count=0):
+    return lambda true: replace(true, body=re.sub(old, new, true.body, count=count))
+
+
 @dataclass
 class Crawler:
     """Crawls one loopback server into one home, on a clock that tests can move."""
@@ -46,7 +51,7 @@ class Crawler:
         result = crawl(self.home, self.settings(**given), clock=self._clock)
         self.paths = [seen.path for seen in self.site.requests[before:]]
         assert result.counts["requests"] == len(self.paths)
-        assert (not result.problems) == ok, result.problems
+        assert ok in (None, not result.problems), result.problems
         return result
 
     def _clock(self):
@@ -85,6 +90,38 @@ class Crawler:
         assert sorted(self.stories().select("story_id", "title", "author").rows()) == sorted(
             (f"guild:{t.id}", t.title, t.game_master.name) for t in shown
         )
+
+
+def change_at_random(board, rng, step):
+    topic, post = rng.choice(list(board.topics.values())), rng.choice(list(board.posts.values()))
+    member = rng.choice([*board.members, f"Newcomer {step}"])
+    tab = rng.choice(["ic", "ic", "ooc", "char"]) if topic.is_game else "ooc"
+
+    def start_topic():
+        is_game = rng.random() < 0.8
+        tags = rng.choice([[], ["Tag"]])
+        number = board.add_topic(f"Topic {step}", member, tags=tags, is_game=is_game)
+        board.add_post(number, "ooc", member, "Welcome.")
+
+    rng.choice(
+        [
+            start_topic,
+            lambda: [
+                board.add_post(topic.id, tab, member, "More.") for _ in range(rng.randint(1, 25))
+            ],
+            lambda: (
+                tab in topic.zeroth or board.add_post(topic.id, tab, member, "Rules.", zeroth=True)
+            ),
+            lambda: board.edit_post(post.id, f"Edit {step}."),
+            lambda: board.hide_post(post.id, not post.hidden),
+            lambda: board.rate_post(post.id, "like", member),
+            lambda: board.rename_topic(topic.id, f"Title {step}"),
+            lambda: board.move_topic(topic.id, rng.choice([3, 4, 5])),
+            lambda: board.hide_topic(topic.id, not topic.hidden),
+            lambda: len(board.topics) > 3 and board.delete_topic(topic.id),
+            lambda: board.rename_member(post.author.name, f"Name {step}"),
+        ]
+    )()
 
 
 @pytest.fixture(autouse=True)

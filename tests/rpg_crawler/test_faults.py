@@ -7,22 +7,19 @@ from dataclasses import replace
 import pytest
 
 from rpg_crawler.health import crawl_health
-from rpg_crawler.layout import MAX_PAGE_BYTES, SLOT_END
+from rpg_crawler.layout import SLOT_END
 from rpg_crawler.parsing import topic
 from rpg_crawler.sample.loopback import NOT_FOUND, LoopbackServer, Reply, redirect
 from rpg_crawler.sample.server import SampleForum
-from tests.rpg_crawler.conftest import Crawler, games
+from rpg_crawler.scrapy_settings import DOWNLOAD_MAXSIZE
+from tests.rpg_crawler.conftest import Crawler, games, rewriting
 
 PAGE = "/topics/2-game-2/ic"
 LOGIN = '<html><body><form><input type="password"></form></body></html>'
 
 
-def rewriting(old, new, count=0):
-    return lambda true: replace(true, body=re.sub(old, new, true.body, count=count))
-
-
 def bomb(_):
-    return Reply(200, gzip.compress(bytes(MAX_PAGE_BYTES + 1), 1), {"content-encoding": "gzip"})
+    return Reply(200, gzip.compress(bytes(DOWNLOAD_MAXSIZE + 1), 1), {"content-encoding": "gzip"})
 
 
 FAULTS = {
@@ -43,7 +40,7 @@ FAULTS = {
     "thread is short": rewriting(f'<div class="post" id="post-2010".*?{SLOT_END}', ""),
     "nested more than 200": rewriting("Words", "<b><i>" * 101, 1),
     "nested more than 200 deep": rewriting("Words", "<div>" * 200_000, 1),
-    "larger than 16": lambda _: Reply(200, bytes(MAX_PAGE_BYTES + 1)),
+    "larger than 16": lambda _: Reply(200, bytes(DOWNLOAD_MAXSIZE + 1)),
     "larger than 16 MiB": bomb,
     "claims more than": rewriting('"badge">23', '"badge">999,999,999'),
 }
@@ -87,7 +84,7 @@ def test_an_unforeseen_error_is_recorded_without_the_page_text(crawler, monkeypa
     monkeypatch.setattr(topic, "plain_text", failing)
     (problem,) = crawler(ok=False).problems
     assert f"{PAGE}: ValueError in " in problem and "Words" not in problem
-    assert crawler.posts().height == 3 * 29 - 20
+    assert crawler.posts().height == 3 * 29 - 1
 
 
 def test_a_broken_or_empty_listing_removes_nothing(crawled, forum):

@@ -77,3 +77,10 @@ def test_dates_are_read_in_the_site_s_zone(forum):
     utc, chicago = (parse_topic_page(html, z).posts[0] for z in (UTC, ZoneInfo("America/Chicago")))
     assert utc.posted_at == forum.board.posts[1004].posted_at.timestamp()
     assert chicago.posted_at - utc.posted_at == 6 * 3600
+
+
+def test_a_smilie_in_a_hider_s_title_leaves_the_title_alone(forum):
+    title = 'Name<img src="/smilies/Nat.gif">alia<img src="/smilies/Rock.gif">e Rose'
+    hider = f'<div><button data-name="{title}">{title} [+]</button></div>'
+    html = forum.respond("/topics/1-game-1/ooc").body.replace("Words of post 1004.", hider)
+    assert parse_topic_page(html, UTC).posts[0].text == "Name:Natalia:Rocke Rose"

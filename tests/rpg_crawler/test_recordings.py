@@ -1,5 +1,6 @@
 """Crawls of the real site software's recorded answers."""
 
+import gzip
 import json
 import shutil
 from datetime import datetime
@@ -73,6 +74,10 @@ def test_the_first_crawl_is_exact_and_takes_the_fewest_requests(first_day, share
     assert_stories_are(first_day, truth)
     assert len(first_day.paths) == len(set(first_day.paths)) <= 250
     assert not first_day.site.misses
+    likes = raw.snapshot(first_day.home).reactions().drop_nulls().collect()
+    assert likes.height > 30 and likes.select("kind", "count").unique().rows() == [("like", 1)]
+    archived = gzip.decompress(next(first_day.home.archive.iterdir()).read_bytes())
+    assert b'class="rater-list"' not in archived and archived.count(b"1x Like") == likes.height
 
 
 def test_the_next_day_is_cheap_and_a_full_reread_equals_a_fresh_crawl(again, shared, tmp_path):

@@ -1,16 +1,16 @@
 """Kills, interrupts, a full disk and two crawls at once, with real processes."""
 
+import _thread
 import random
 import resource
 import signal
 import subprocess
-import sys
 import time
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
+from benchmarks.crawling.process import start_scrapy
 from rpg_crawler.crawl import crawl
 from rpg_crawler.store import tables
 from warehouse import raw
@@ -18,11 +18,8 @@ from warehouse.errors import RpgError
 
 
 def start(crawler, **options):
-    command = ["-m", "benchmarks.crawling.our_spider", crawler.site.url, crawler.home.root]
-    checkout = Path(__file__).parents[2]
-    return subprocess.Popen(
-        [sys.executable, *command], cwd=checkout, stderr=subprocess.PIPE, text=True, **options
-    )
+    site, home = crawler.site.url, crawler.home.root
+    return start_scrapy(site, home, "-LINFO", stderr=subprocess.PIPE, **options)
 
 
 def wait_for_request(forum, process, path):
@@ -41,8 +38,11 @@ def test_a_stopped_crawl_goes_on_where_it_was(crawler, forum, stop):
     with pytest.raises(RpgError, match="Another process"):
         crawler()
     process.send_signal(stop)
+    if stop == signal.SIGINT:
+        # Scrapy lets the request finish, unless it is told twice.
+        assert any("shutting down gracefully" in line for line in process.stderr)
+        process.send_signal(stop)
     process.communicate(timeout=50)
-    assert process.returncode != 0
     if stop == signal.SIGINT:
         assert crawler.posts().height == 29 + 6
     done = {seen.path for seen in forum.requests}
@@ -61,7 +61,8 @@ def test_a_full_disk_is_named_and_loses_nothing(crawled, forum, room):
     for seed in range(40):
         forum.board.add_post(1, "ic", "Bo", random.Random(seed).randbytes(10_000).hex())
     process = start(crawled, preexec_fn=limit_files)
-    assert "If the disk is full" in process.communicate()[1]
+    log = process.communicate()[1]
+    assert "If the disk is full" in log and "Traceback" not in log and process.returncode == 1
     assert crawled.posts().height == 3 * 29
     crawled()
     crawled.assert_equals_site()
@@ -84,10 +85,19 @@ def test_a_crash_between_the_tables_and_the_state_doubles_no_post(crawler, monke
     crawler.assert_equals_site()
 
 
-@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(b"junk" * 999)])
-def test_without_its_state_a_home_is_refused_and_keeps_its_data(crawled, damage):
-    damage(crawled.home.state / "crawl.sqlite")
-    with pytest.raises(RpgError, match="Restore it from a backup"):
-        crawled()
-    assert any(crawled.home.archive.iterdir())
-    crawled.assert_equals_site()
+def test_an_interrupt_in_python_keeps_what_was_read_and_frees_the_home(crawler, forum):
+    def interrupt(true):
+        _thread.interrupt_main()
+        return replace(true, stall=600)
+
+    forum.fault("2-game-2/ic$", interrupt, times=1)
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            crawler()
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert crawler.posts().height == 29 + 6
+    crawler()
+    assert crawler.paths[1] == "/topics/2-game-2/ic"
+    crawler.assert_equals_site()

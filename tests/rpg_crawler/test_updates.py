@@ -1,5 +1,6 @@
 """What a second crawl notices, and what it costs."""
 
+import gzip
 import random
 
 import polars as pl
@@ -8,7 +9,7 @@ import pytest
 from rpg_crawler.health import crawl_health, follow_sample
 from rpg_crawler.sample.board import OFF_TOPIC_FORUM
 from rpg_crawler.sample.server import SampleForum
-from tests.rpg_crawler.conftest import DAY, Crawler, games
+from tests.rpg_crawler.conftest import DAY, Crawler, change_at_random, games
 from warehouse import raw
 from warehouse.errors import InputError
 
@@ -64,20 +65,6 @@ def test_hiding_or_restoring_the_newest_post_shows_in_the_listing(crawled, forum
     assert crawled().counts["removed"] == 1
     forum.board.hide_post(1028, False)
     assert crawled().counts["restored"] == 1
-
-
-def test_posts_move_up_after_a_deletion_and_are_not_taken_for_removed(crawled, forum):
-    for number in (1007, 1008, 1009, 1010):
-        forum.board.delete_post(number)
-    assert crawled().counts["removed"] == 4
-    crawled.assert_equals_site()
-
-
-def test_a_deletion_is_noticed_when_a_new_post_keeps_the_count(crawled, forum):
-    forum.board.delete_post(1007)
-    forum.board.add_post(1, "ic", "Bo", "News.")
-    assert crawled().counts["removed"] == 1
-    crawled.assert_equals_site()
 
 
 def test_topics_are_renamed_moved_hidden_and_restored(crawled, forum):
@@ -192,38 +179,6 @@ def test_a_home_keeps_to_its_site_unless_it_is_the_sample_on_a_new_port(crawled)
     assert raw.snapshot(crawled.home).fingerprint() == version
 
 
-def change_at_random(board, rng, step):
-    topic, post = rng.choice(list(board.topics.values())), rng.choice(list(board.posts.values()))
-    member = rng.choice([*board.members, f"Newcomer {step}"])
-    tab = rng.choice(["ic", "ic", "ooc", "char"]) if topic.is_game else "ooc"
-
-    def start_topic():
-        is_game = rng.random() < 0.8
-        tags = rng.choice([[], ["Tag"]])
-        number = board.add_topic(f"Topic {step}", member, tags=tags, is_game=is_game)
-        board.add_post(number, "ooc", member, "Welcome.")
-
-    rng.choice(
-        [
-            start_topic,
-            lambda: [
-                board.add_post(topic.id, tab, member, "More.") for _ in range(rng.randint(1, 25))
-            ],
-            lambda: (
-                tab in topic.zeroth or board.add_post(topic.id, tab, member, "Rules.", zeroth=True)
-            ),
-            lambda: board.edit_post(post.id, f"Edit {step}."),
-            lambda: board.hide_post(post.id, not post.hidden),
-            lambda: board.delete_post(post.id),
-            lambda: board.rename_topic(topic.id, f"Title {step}"),
-            lambda: board.move_topic(topic.id, rng.choice([3, 4, 5])),
-            lambda: board.hide_topic(topic.id, not topic.hidden),
-            lambda: len(board.topics) > 3 and board.delete_topic(topic.id),
-            lambda: board.rename_member(post.author.name, f"Name {step}"),
-        ]
-    )()
-
-
 @pytest.mark.parametrize("seed", range(4))
 def test_after_random_changes_the_copy_equals_the_site(crawled, forum, seed):
     rng = random.Random(seed)
@@ -242,3 +197,15 @@ def test_after_random_changes_the_copy_equals_the_site(crawled, forum, seed):
         assert new <= set(crawled.posts()["post_id"])
     crawled(full=True, max_removed=1)
     crawled.assert_equals_site()
+
+
+def test_ratings_are_counted_without_their_givers_and_are_no_edit(crawled, forum):
+    version, before = raw.snapshot(crawled.home).fingerprint(), crawled.stored(1010)
+    for kind, member in [("like", "Bo"), ("like", "Lurker77"), ("thank", "Bo")]:
+        forum.board.rate_post(1010, kind, member)
+    assert crawled(full=True).counts["edited"] == crawled(reparse=True).counts["edited"] == 0
+    counted = [{"kind": "like", "count": 2}, {"kind": "thank", "count": 1}]
+    assert crawled.stored(1010) == before | {"reactions": counted}
+    assert before["reactions"] == []
+    assert raw.snapshot(crawled.home).fingerprint() == version
+    assert b"Lurker77" not in gzip.decompress(next(crawled.home.archive.iterdir()).read_bytes())

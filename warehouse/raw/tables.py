@@ -85,6 +85,24 @@ def sources(home: Home) -> list[str]:
     return sorted(committed | {path.name for path in home.raw.glob("*/")})
 
 
+def record_terms(home: Home, objection: str, *, has_permission: bool) -> None:
+    """Keep what the crawled site says against training on it, if anything, for the card."""
+    path = _terms_file(home)
+    if not objection:
+        path.unlink(missing_ok=True)
+        return
+    answer = "states" if has_permission else "has not stated"
+    write_json(
+        path,
+        f"The site's robots.txt says `{objection}`, which asks that its content not be used to "
+        f"train models. Whoever crawled it {answer} that they have the owner's permission.",
+    )
+
+
+def _terms_file(home: Home) -> Path:
+    return home.raw / CRAWL_SOURCE / "terms.json"
+
+
 @dataclass(frozen=True)
 class Snapshot:
     """The visible content at one moment, unmoved by later commits. It can be sent to a worker."""
@@ -92,6 +110,8 @@ class Snapshot:
     home: Home
     story_files: tuple[str, ...]
     post_files: tuple[str, ...]
+    # What the crawled site asks of those who use its content, in whole sentences.
+    terms: str | None = None
 
     def stories(self) -> pl.LazyFrame:
         visible = scan_files(self.story_files, STORIES).filter(pl.col("removed_at").is_null())
@@ -145,7 +165,11 @@ class Snapshot:
         )
 
     def fingerprint(self) -> str:
-        """A hash of all the content."""
+        """A hash of all the content, and of the terms that the card will state."""
+        content = self._content_hash()
+        return digest([content, self.terms]) if self.terms else content
+
+    def _content_hash(self) -> str:
         files = digest([self.story_files, self.post_files, POST_CONTENT.names()])
         cached = self._cache / f"{digest(sorted(self._sources()))}.json"
         with suppress(OSError, RpgError, LookupError, TypeError):
@@ -169,4 +193,5 @@ def snapshot(home: Home, only: Sequence[str] | None = None) -> Snapshot:
     stories = tuple(
         file for source in chosen for file in stories_table(home, source).checked_files()
     )
-    return Snapshot(home, stories, posts)
+    terms = read_json(_terms_file(home)) if CRAWL_SOURCE in chosen else None
+    return Snapshot(home, stories, posts, terms)
