@@ -11,6 +11,8 @@ from rpg_crawler.store.state import State, crawl_lock, reading
 from warehouse.errors import InputError
 from warehouse.home import Home
 
+_SHOWN_PAGES = 10
+
 
 @dataclass(frozen=True)
 class Health:
@@ -21,6 +23,19 @@ class Health:
     problems: list[str]
     # Pages that fail in run after run while the site is well, each as "URL: reason".
     odd_pages: list[str]
+
+    def oddities(self) -> str:
+        """The odd pages, for people to read."""
+        if not self.odd_pages:
+            return "No page keeps failing."
+        shown, more = self.odd_pages[:_SHOWN_PAGES], len(self.odd_pages) - _SHOWN_PAGES
+        lines = [
+            f"Pages that keep failing: {len(self.odd_pages):,}. What can be read of them is kept, "
+            "and they are tried again weekly.",
+            *shown,
+            *([f"and {more:,} more, which `rpg status --json` lists"] if more > 0 else []),
+        ]
+        return "\n  ".join(lines)
 
 
 def crawl_health(home: Home) -> Health | None:

@@ -1,5 +1,6 @@
 """The command that crawls the site."""
 
+import logging
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -31,19 +32,29 @@ def _split(_context: click.Context, _option: click.Option, value: str | None) ->
 @click.option(
     "--reparse", is_flag=True, default=None, help="Parse the archive again; send nothing."
 )
+@click.option(
+    "--owner-permission",
+    is_flag=True,
+    default=None,
+    help="The owner lets you train on the site, although robots.txt says ai-train=no.",
+)
+@click.option("--verbose", is_flag=True, help="Show Scrapy's log and statistics.")
 @click.option("--dry-run", is_flag=True, help="Only estimate the requests and hours.")
-def crawl(home: Home, dry_run: bool, **flags: Any) -> Output:
+def crawl(home: Home, dry_run: bool, verbose: bool, **flags: Any) -> Output:
     """Crawl the site's role-plays, or bring them up to date. Read the site's rules first."""
     from pipeline.build import build
     from pipeline.settings import load_settings
     from rpg_crawler.health import crawl_health
+    from rpg_crawler.store.state import home_site
 
+    if verbose:
+        logging.getLogger("scrapy").addHandler(logging.StreamHandler())
+        logging.getLogger("scrapy").setLevel(logging.INFO)
     settings = load_settings(home, {"crawl": flags}).crawl
     if dry_run:
         return _estimate(home, settings)
     if not settings.reparse:
-        health = crawl_health(home)
-        settings.target(health.site if health else None)
+        settings.target(home_site(home))
     built = build(home, ["forum_posts"], {"crawl": flags})
     counts = built.counts.get("forum_posts")
     error = built.errors[0] if built.errors else None
@@ -54,6 +65,8 @@ def crawl(home: Home, dry_run: bool, **flags: Any) -> Output:
     if left := counts["pages_left"]:
         hours = left * settings.delay / 3600
         text += f"\n\nAt least {left:,} pages are left ({hours:.1f} hours). Crawl again to go on."
+    if counts["odd_pages"] and (health := crawl_health(home)):
+        text += f"\n\n{health.oddities()}"
     return Output(counts, text, error if isinstance(error, RpgError) else None)
 
 

@@ -9,7 +9,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from isal import igzip, igzip_lib, isal_zlib
+from isal import igzip, isal_zlib
 from warcio.archiveiterator import ArchiveIterator
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
@@ -175,7 +175,7 @@ class Archive:
 def _gzip_member(data: mmap.mmap, offset: int) -> tuple[bytes, int] | None:
     """Its content and its end. warcio would not say whether a record is whole."""
     inflater, pieces = isal_zlib.decompressobj(wbits=31), []
-    with suppress(igzip_lib.IsalError):
+    with suppress(isal_zlib.error):  # type: ignore[arg-type]
         while chunk := data[offset : offset + _READ_BYTES]:
             pieces.append(inflater.decompress(chunk))
             offset += len(chunk)

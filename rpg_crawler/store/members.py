@@ -4,7 +4,7 @@ from collections import Counter
 
 from rpg_crawler.parsing.elements import Member
 from rpg_crawler.store.state import State
-from warehouse.members.forgotten import plain_name
+from warehouse.members.names import plain_name
 
 
 class Members:
