@@ -24,7 +24,11 @@ def models_section(evaluation: Artifact) -> dict[str, Any]:
     generations = read_json(evaluation.path / "generations.json", [])
     return {
         "recipe": details["recipe"],
-        "texts": [_text(details, text, title) for text, title in _TEXTS.items()],
+        # A corpus with next to no sheets has no models of them.
+        "texts": [
+            _text(details, text, _TEXTS[text]) for text in _TEXTS if text in details["baselines"]
+        ],
+        "notes": details.get("notes", {}),  # the first evaluations have none
         "matching": details["matching"],
         "generations": [
             {"model": model, "prime": prime, "samples": list(samples)}

@@ -15,7 +15,7 @@ from warehouse.releases.schemas import TABLES, write_table
 
 # Three games that commit 09c6c82 released.
 FORMAT_1_RELEASE = Path(__file__).with_name("format_1_release")
-SHEET = "Name: Ana Roe\nAge: 31\nShe mends nets and distrusts the tide."
+SHEET = "Name: Ana Roe\nAge: 31\nHP 20/20\nShe mends nets and distrusts the tide."
 CAST = {"ana": ("Ana Roe", "otter"), "tom": ("Tomas", "moth")}
 # Each post's writer, and its pieces as (kind, whose, text).
 POSTS = [
@@ -53,6 +53,8 @@ def _rows(story_id, split):
         found = {"post_id": sheet_id, "evidence": "sheet"} if who == "ana" else {"evidence": "play"}
         row = {"character_id": f"{story_id}-{who}", "name": name, "author_id": writer}
         tables["characters"].append(keys | row | found | {"aliases": []})
+    described = {"start": SHEET.index("She"), "end": len(SHEET), "character_id": f"{story_id}-ana"}
+    tables["sentences"].append(keys | described | {"post_id": sheet_id})
     age = {"character_id": f"{story_id}-ana", "field": "age", "label": "Age", "value": "31"}
     tables["fields"].append(keys | age)
     for position, (writer, pieces) in enumerate(POSTS):

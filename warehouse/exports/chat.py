@@ -2,15 +2,17 @@
 
 import json
 import re
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from warehouse.errors import InputError
 from warehouse.exports.cards import export_card
-from warehouse.exports.table_talk import has_table_talk
+from warehouse.exports.table_talk import may_hold_table_talk
 from warehouse.exports.turns import PlayedPost, played_posts
 from warehouse.releases.card import front_matter
 from warehouse.releases.layout import CARD, SPLITS
@@ -21,17 +23,26 @@ MIN_TARGET_WORDS = 3
 TARGET_SHARE, SHEET_SHARE = 2 / 3, 1 / 4  # of the words, at most; the scene gets what is left
 NARRATOR = "Narrator"
 OPENING = "The story begins."
+FIRST_FIELDS = (
+    *("age", "gender", "race", "class", "occupation"),
+    *("personality", "appearance", "description", "history"),
+)
+_ENDING = 20  # characters by which a sentence is known again in a field, whose label may open it
 _WORD = re.compile(r"\S+")
 
 
 def write_chat(release: Release, folder: Path, max_words: int = MAX_WORDS) -> dict[str, int]:
     """`SPLIT.jsonl`. Every story post is counted, under its split or under why it is left out."""
-    copies = set(release.scan("copies").select("post_id").collect()["post_id"])
+    copies = set(release.table("copies")["post_id"])
+    described = _descriptions(release)
     counts = Counter(dict.fromkeys(SPLITS, 0))
     with ExitStack() as stack:
         files = {s: stack.enter_context((folder / f"{s}.jsonl").open("w")) for s in SPLITS}
         for story in release.stories():
-            for example in _examples(story, copies, max_words):
+            sheets = {
+                c.character_id: _sheet(c, described[c.character_id]) for c in story.characters()
+            }
+            for example in _examples(story, sheets, copies, max_words):
                 counts[example if isinstance(example, str) else story.split] += 1
                 if not isinstance(example, str):
                     files[story.split].write(json.dumps(example) + "\n")
@@ -48,13 +59,15 @@ def write_chat(release: Release, folder: Path, max_words: int = MAX_WORDS) -> di
 
 
 def _examples(
-    story: Story, copies: Collection[str], max_words: int
+    story: Story, sheets: Mapping[str, str], copies: Collection[str], max_words: int
 ) -> Iterator[dict[str, Any] | str]:
     """For each story post, its example or the reason that it has none."""
-    sheets = _sheets(story)
     scene: list[tuple[str, str]] = []
-    for played in played_posts(story):
-        text = played.story_text
+    posts = list(played_posts(story))
+    texts = [played.story_text for played in posts]
+    writers = [played.post.author_id or "" for played in posts]
+    suspects = may_hold_table_talk(texts, writers, [it.name for it in story.characters()])
+    for played, text, suspect in zip(posts, texts, suspects, strict=True):
         if played.post.post_id in copies:
             yield "held_out_copy"
             continue
@@ -62,7 +75,7 @@ def _examples(
             yield "repeated"
             continue
         names = " and ".join(character.name for character in played.characters)
-        if reason := _unfit(played, text, max_words):
+        if reason := _unfit(played, text, max_words) or (suspect and "table_talk"):
             yield reason
         else:
             sheet = "\n\n".join(filter(None, (sheets[c.character_id] for c in played.characters)))
@@ -87,21 +100,31 @@ def _unfit(played: PlayedPost, text: str, max_words: int) -> str | None:
         return "too_short"
     if _words(text) > max_words * TARGET_SHARE:
         return "too_long"  # cutting it would teach a model to stop in the middle
-    return "table_talk" if has_table_talk(text) else None
+    return None
 
 
-def _sheets(story: Story) -> dict[str, str]:
-    """A sheet's post or, where that post holds other sheets too, the character's own fields."""
-    cast = story.characters()
-    sheets_in = Counter(character.post_id for character in cast)
+def _descriptions(release: Release) -> dict[str, list[tuple[int, int]]]:
+    """By character, where its sheet's post has the sentences that the corpus kept."""
+    keys = ["character_id", "post_id"]
+    kept = release.scan("sentences").filter(pl.col("reason").is_null())
+    in_sheets = kept.join(release.scan("characters").select(keys), on=keys).sort("start")
+    spans = defaultdict(list)
+    for who, start, end in in_sheets.select("character_id", "start", "end").collect().iter_rows():
+        spans[who].append((start, end))
+    return spans
 
-    def text(character: Character) -> str:
-        post = character.sheet()
-        if post and sheets_in[post.post_id] == 1:
-            return post.text
-        return "\n".join(f"{name}: {value}" for name, value in character.fields().items())
 
-    return {character.character_id: text(character) for character in cast}
+def _sheet(character: Character, described: Sequence[tuple[int, int]]) -> str:
+    """Who it is, the sentences that describe it, and last the fields that a limit may cut."""
+    post = character.sheet()
+    if post is None:
+        return ""
+    fields = character.fields()
+    sentences = (post.text[start:end] for start, end in described)
+    prose = [s for s in sentences if not any(s[-_ENDING:] in value for value in fields.values())]
+    lines = {name: f"{name.capitalize()}: {value}" for name, value in fields.items()}
+    first = [lines.pop(name) for name in FIRST_FIELDS if name in lines]
+    return "\n".join(filter(None, [*first, " ".join(prose), *lines.values()]))
 
 
 def _scene(posts: Sequence[tuple[str, str]], room: int) -> str:

@@ -1,9 +1,11 @@
 import random
+import re
 
 import polars as pl
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
+from modeling.lm.evaluation.notes import gain_note
 from pipeline.importers import import_files
 from pipeline.sample_home import claim_for_sample
 from pipeline.web import stories
@@ -78,6 +80,8 @@ def evaluation(home, gain, test=50.0):
         "matching": {"accuracy": None},
         "curves": {model: [{"step": 1, "dev_perplexity": test}] for model in models},
     }
+    if gain:
+        details["notes"] = {"action_gain": gain_note("action", gain, details["perplexity"])}
 
     def build(folder):
         sample = {"model": "char-lms", "prime": "ENT is", "context": "x", "text": "ENT is <unk>"}
@@ -90,15 +94,18 @@ def evaluation(home, gain, test=50.0):
 @pytest.mark.parametrize(
     ("gain", "low", "high", "said"),
     [
-        (0.05, 0.02, 0.08, "5.0% lower It helps."),
-        (0.01, -0.02, 0.04, "1.0% lower That may be chance."),
-        (-0.05, -0.08, -0.02, "5.0% higher It does harm here."),
-        (0.05, None, None, "5.0% lower One test story cannot tell"),
+        (0.05, 0.02, 0.08, "5.0% lower .* it helps"),
+        (0.01, -0.02, 0.04, "1.0% lower .* it may be chance"),
+        (-0.05, -0.08, -0.02, "5.0% higher .* it harms"),
+        (0.05, None, None, "5.0% lower .* 3 test stories cannot tell"),
     ],
 )
 def test_the_gain_is_read_out_whichever_way_it_goes(home, gain, low, high, said):
-    page = evaluation(home, {"gain": gain, "low": low, "high": high, "stories": 9 if low else 1})
-    assert said in texts(page, "#gain .card")[0]
+    figures = {"gain": gain, "low": low, "high": high, "stories": 9 if low else 3, "characters": 12}
+    figures |= {"conditioned": 50 * (1 - gain), "control": 50.0, "control_name": "action-lm-best"}
+    page = evaluation(home, figures | {"seeds": 1, "seed_values": [0]})
+    assert re.search(said, texts(page, "#gain .card")[0])
+    assert "action-lm-best, the same network" in texts(page, "#gain .card")[0]
     assert texts(page, "#generations dd") == ["ENT is <unk>"]
 
 

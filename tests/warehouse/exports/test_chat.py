@@ -1,10 +1,10 @@
 import pytest
 
 from tests.warehouse.exports.test_formats import read_jsonl
-from tests.warehouse.played import POSTS, SHEET
+from tests.warehouse.played import POSTS
 from warehouse.errors import InputError
 from warehouse.exports import export
-from warehouse.exports.table_talk import has_table_talk
+from warehouse.exports.table_talk import may_hold_table_talk
 
 
 def contents(example):
@@ -19,7 +19,8 @@ def test_an_example_is_the_sheet_the_scene_and_the_post_without_table_talk(playe
     assert [example["post_id"] for example in examples] == [f"import:dev-{n}" for n in (1, 2, 5)]
     ana, tomas, _ = map(contents, examples)
     assert list(ana) == ["system", "user", "assistant"]
-    assert ana["system"].startswith("You play Ana Roe") and ana["system"].endswith(SHEET)
+    assert ana["system"].startswith("You play Ana Roe")
+    assert ana["system"].endswith("\n\nAge: 31\nShe mends nets and distrusts the tide.")
     assert ana["assistant"] == 'Ana lifted the lantern. "Who rang it last?"'
     assert tomas["system"] == "You play Tomas in a role-playing game. Write your next post."
     assert tomas["user"] == f"Narrator: {POSTS[0][1][0][2]}\n\nAna Roe: {ana['assistant']}"
@@ -51,14 +52,27 @@ def test_a_release_without_segments_says_what_to_do(first_release, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", ["She fires for 3d8 damage.", "He ducks. (Back on Monday, sorry)", "Stealth +11"]
+    "text",
+    [
+        "She fires for 3d8 damage.",
+        "He ducks. (Back on Monday, sorry)",
+        "Stealth +11",
+        "She ran.\nMove to the door",
+        "He waits. Can we post again?",
+    ],
 )
 def test_what_the_segments_missed_is_noticed(text):
-    assert has_table_talk(text)
+    assert may_hold_table_talk([text], ["otter"], []).all()
 
 
 @pytest.mark.parametrize(
-    "text", ['"Check the hatch," she said, and rolled aside.', "R2-D4 counted 12 crates."]
+    "text",
+    [
+        '"Check the hatch," she said, and rolled aside.',
+        "Dex smiles.",
+        "I lift the lid. I see nothing.",
+        "",
+    ],
 )
 def test_story_is_not_taken_for_table_talk(text):
-    assert not has_table_talk(text)
+    assert not may_hold_table_talk([text], ["otter"], ["Dex Holt"]).any()
