@@ -1,157 +1,182 @@
-"""Check one file's rows and give every cell its one spelling."""
+"""Check a batch of rows and give every cell its one spelling.
+
+Each row carries its `origin`, such as "posts.csv, line", and its `line`. Errors name these and the
+column. A cell goes only into an error's note, which the terminal shows and Dagster does not store.
+"""
 
 import json
 import re
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import NoReturn
 
 import polars as pl
 
-from pipeline.importers.dates import BadTimeError, parse_times
+from pipeline.importers import dates
+from pipeline.importers.options import COLUMNS
+from warehouse import raw
 from warehouse.errors import InputError
-from warehouse.tabular import Rows, column_name
-
-REQUIRED = ("story_id", "tab", "author", "text")
-OPTIONAL = ("post_id", "position", "title", "tags", "posted_at", "character", "web_id", "url")
-COLUMNS = REQUIRED + OPTIONAL
 
 MAX_TEXT_CHARACTERS = 5_000_000
 MAX_NAME_CHARACTERS = 500
+MAX_LABEL_CHARACTERS = 10_000
 
-_TABS = {
+TAB_SPELLINGS = {
     **dict.fromkeys(("ic", "in_character"), "ic"),
     **dict.fromkeys(("char", "chars", "character", "characters"), "char"),
     **dict.fromkeys(("ooc", "out_of_character"), "ooc"),
 }
+_LIMITS = {
+    **dict.fromkeys(("story_id", "post_id", "author", "character"), MAX_NAME_CHARACTERS),
+    **dict.fromkeys(("title", "url", "web_id"), MAX_LABEL_CHARACTERS),
+    "text": MAX_TEXT_CHARACTERS,
+}
+_NUMBERED = ("story_id", "post_id", "position", "web_id")
 # What R, pandas and databases write in an empty cell. A handle or a text can be any of these.
 _NOTHING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "NULL", "null", "None", "\\N", "-")
-_TIME = pl.Datetime("us", "UTC")
+_GROUPED = r"^[1-9][0-9]{0,2}(?:[,.' \u202f][0-9]{3})+$"
 
 
-def refuse(rows: pl.DataFrame, problem: str) -> NoReturn:
-    """Name the first of some bad rows by its `place`, and count the rest."""
-    others = f" ({rows.height - 1} more like it.)" if rows.height > 1 else ""
-    raise InputError(f"{rows['place'][0]}: {problem}.{others} Nothing was imported.")
+def place(rows: pl.DataFrame, suffix: str = "") -> str:
+    return f"{rows['origin' + suffix][0]} {rows['line' + suffix][0]}"
 
 
-def clean(
-    path: Path, rows: Rows, columns: Mapping[str, str], date_order: str | None
-) -> pl.DataFrame:
-    """A frame of COLUMNS and `place`, which names each row's file and line."""
-    frame = _select(path, rows.frame, columns).with_columns(
-        place=f"{path}, {rows.unit} " + pl.Series(rows.lines, dtype=pl.Int64).cast(pl.String)
+def refuse(rows: pl.DataFrame, problem: str, cell: object = None) -> NoReturn:
+    """Name the first of some bad rows, and count those near it."""
+    others = f" (At least {rows.height - 1:,} more like it.)" if rows.height > 1 else ""
+    error = InputError(f"{place(rows)}: {problem}.{others} Nothing was imported.")
+    if cell:
+        error.add_note(f"The cell begins {str(cell)[:40]!r}.")
+    raise error from None
+
+
+def check(rows: pl.DataFrame, name: str, bad: pl.Expr, problem: str) -> None:
+    if (found := rows.filter(bad)).height:
+        refuse(found, f"{name} {problem}", found[name][0] if name in found.columns else None)
+
+
+def check_lengths(rows: pl.DataFrame) -> None:
+    for name, limit in _LIMITS.items():
+        if name in rows.columns:
+            check(rows, name, pl.col(name).str.len_chars() > limit, f"is over {limit:,} characters")
+
+
+def tidy(cells: pl.Series) -> pl.Series:
+    """Text without the differences that nobody sees."""
+    odd = cells.str.contains(r"[\r\u00a0\x00\p{M}\u1100-\u11ff]")
+    if odd.any():
+        # Normalising is slow, and only matters where a letter comes in pieces.
+        even = pl.when(odd).then(cells).str.replace_all(r"\r+\n?", "\n")
+        even = even.str.replace_many({"\u00a0": " ", "\0": ""}).str.normalize("NFC")
+        cells = pl.select(pl.coalesce(even, cells)).to_series()
+    return cells.str.strip_chars()
+
+
+class Conventions:
+    """What only a whole column can settle. The file is read again if a batch raises the doubt."""
+
+    def __init__(
+        self, batches: Callable[[], Iterator[pl.DataFrame]], date_order: str | None
+    ) -> None:
+        self._batches, self._date_order = batches, date_order
+
+    @cached_property
+    def date_order(self) -> str | None:
+        orders = (dates.order_shown(_time_cells(rows["posted_at"])) for rows in self._batches())
+        return self._date_order or next(filter(None, orders), None)
+
+    @cached_property
+    def columns_with_fractions(self) -> set[str]:
+        found = set()
+        for rows in self._batches():
+            for name in _NUMBERED:
+                cells = without_decoration(pl.col(name).cast(pl.String).str.strip_chars())
+                fraction = cells.str.contains(r"^[0-9]+[.,][0-9]+$") & ~cells.str.contains(_GROUPED)
+                found |= {name} if rows.select(fraction.any()).item() else set()
+        return found
+
+
+def clean(rows: pl.DataFrame, conventions: Conventions) -> pl.DataFrame:
+    """`rows` has all of COLUMNS. Empty rows go."""
+    rows = rows.with_columns(
+        _text(rows, name) for name in COLUMNS if name not in ("tags", "posted_at")
     )
-    frame = frame.with_columns(
-        _text(path, frame[name]) for name in COLUMNS if name not in ("tags", "posted_at")
-    ).filter(pl.any_horizontal(pl.col(*REQUIRED).str.len_bytes() > 0))
-    frame = frame.with_columns(
+    rows = rows.with_columns(
         _blank_to_null(pl.col("story_id", "tab", "author", "title"), ("",)),
         _blank_to_null(pl.col("post_id", "position", "web_id", "url", "character"), _NOTHING),
     )
-    frame = frame.with_columns(
-        _number_like(frame, name) for name in ("story_id", "post_id", "position", "web_id")
-    )
+    rows = rows.with_columns(_number_like(rows, name, conventions) for name in _NUMBERED)
     tab = pl.col("tab").str.to_lowercase().str.replace_all(r"[\s_-]+", "_")
-    tab = tab.replace_strict(_TABS, default=None, return_dtype=pl.String)
+    tab = tab.replace_strict(TAB_SPELLINGS, default=None, return_dtype=pl.String)
     position = pl.col("position").cast(pl.Int32, strict=False)
     for name in ("story_id", "tab", "text"):
-        _check(frame, name, pl.col(name).is_null(), "is missing")
-    if not frame["text"].str.len_bytes().sum():
-        raise InputError(
-            f"{path} holds no text. If another column has it, use --column text=HEADER."
-        )
-    _check(frame, "tab", tab.is_null(), "is not one of ic, char and ooc")
+        check(rows, name, pl.col(name).is_null(), "is missing")
+    check(rows, "tab", tab.is_null(), "is not one of ic, char and ooc")
     misplaced = pl.col("position").is_not_null() & (position.fill_null(-2) < -1)
-    _check(frame, "position", misplaced, "is not a whole number from 0 (or -1 for a 0th post)")
-    _check(frame, "author", pl.col("author").is_null() & position.ne_missing(-1), "is missing")
-    for name in ("story_id", "post_id", "author", "character", "text"):
-        limit = MAX_TEXT_CHARACTERS if name == "text" else MAX_NAME_CHARACTERS
-        _check(frame, name, pl.col(name).str.len_chars() > limit, f"is over {limit:,} characters")
-    return frame.with_columns(
+    check(rows, "position", misplaced, "is not a whole number from 0 (or -1 for a 0th post)")
+    check(rows, "author", pl.col("author").is_null() & position.ne_missing(-1), "is missing")
+    check_lengths(rows)
+    return rows.with_columns(
         tab=tab,
-        position=position.cast(pl.Int64),
-        posted_at=_times(frame, date_order),
-        tags=_tags(frame["tags"]),
+        position=position,
+        posted_at=times(rows, "posted_at", lambda: conventions.date_order),
+        tags=tag_lists(rows["tags"]),
     )
 
 
-def _select(path: Path, frame: pl.DataFrame, columns: Mapping[str, str]) -> pl.DataFrame:
-    if frame.is_empty():
-        raise InputError(f"{path} holds no rows.")
-    by_letters = {header.replace("_", ""): header for header in frame.columns}
-    chosen = {}
-    for name in COLUMNS:
-        wanted = [column_name(columns[name])] if name in columns else []
-        # With several files, a mapping may be meant for only some of them.
-        found = [
-            h for spelling in (*wanted, name) if (h := by_letters.get(spelling.replace("_", "")))
-        ]
-        if not found and (wanted or name in REQUIRED):
-            raise InputError(
-                f"{path} has no column {columns.get(name, name)!r}; its columns are "
-                f"{', '.join(header[:30] for header in frame.columns[:30])}. "
-                f"Say which one to use with --column {name}=HEADER."
-            )
-        chosen[name] = pl.col(found[0]) if found else pl.lit(None, pl.String)
-    return frame.select(**chosen)
-
-
-def _text(path: Path, cells: pl.Series) -> pl.Series:
+def times(rows: pl.DataFrame, name: str, date_order: Callable[[], str | None]) -> pl.Series:
+    if rows[name].dtype in (pl.Datetime, pl.Date):
+        return rows[name].cast(raw.TIME)
+    cells = _time_cells(_text(rows, name))
     try:
-        cells = cells.cast(pl.String)
-    except pl.exceptions.PolarsError as error:
-        raise InputError(f"{path}: {cells.name} holds {cells.dtype}, not text.") from error
-    cells = cells.str.replace_all(r"\r+\n?", "\n").str.replace_many({"\u00a0": " ", "\0": ""})
-    # Normalising is slow, and only matters where a letter comes in pieces.
-    pieced = pl.when(cells.str.contains(r"[\p{M}\u1100-\u11ff]")).then(cells)
-    composed = pl.select(pl.coalesce(pieced.str.normalize("NFC"), cells)).to_series()
-    return composed.str.strip_chars()
+        return dates.parse_column(cells, date_order)
+    except dates.BadTimeError as error:
+        refuse(rows.filter(cells == error.value), f"{name} {error}", error.value)
+
+
+def tag_lists(cells: pl.Series) -> pl.Series:
+    if cells.dtype == pl.List:
+        return cells.cast(pl.List(pl.String))
+    cells = cells.cast(pl.String)
+    distinct = cells.unique().drop_nulls()
+    lists = pl.Series([_split_tags(cell) for cell in distinct], dtype=pl.List(pl.String))
+    known = pl.DataFrame({"cell": distinct, "tags": lists})
+    return cells.to_frame("cell").join(known, on="cell", how="left", maintain_order="left")["tags"]
+
+
+def _text(rows: pl.DataFrame, name: str) -> pl.Series:
+    try:
+        return tidy(rows[name].cast(pl.String))
+    except pl.exceptions.PolarsError:
+        refuse(rows.head(1), f"{name} holds {rows[name].dtype.base_type()}, not text")
+
+
+def _time_cells(cells: pl.Series) -> pl.Series:
+    cells = cells.cast(pl.String).str.replace_all(r"\s\s+|[^\S ]", " ").str.strip_chars()
+    return pl.select(pl.when(~cells.is_in(_NOTHING)).then(cells)).to_series()
 
 
 def _blank_to_null(cells: pl.Expr, blanks: tuple[str, ...]) -> pl.Expr:
     return pl.when(~cells.is_in(blanks)).then(cells).name.keep()
 
 
-def _check(frame: pl.DataFrame, name: str, bad: pl.Expr, problem: str) -> None:
-    rows = frame.filter(bad)
-    if rows.height:
-        value = rows[name][0]
-        refuse(rows, f"{name} {problem}" if value is None else f"{name} {value[:40]!r} {problem}")
+def without_decoration(cells: pl.Expr) -> pl.Expr:
+    cells = cells.str.replace(r"""^(?:'([0-9]+)|="([0-9]+)")$""", "${1}${2}")
+    return cells.str.replace(r"^(-?[0-9][0-9,.' \u202f]*)[.,]00?$", "${1}")
 
 
-def _number_like(frame: pl.DataFrame, name: str) -> pl.Expr:
+def _number_like(rows: pl.DataFrame, name: str, conventions: Conventions) -> pl.Series:
     """Undo what spreadsheets do to whole numbers: 1200.0, 1,200, '1200 and ="1200"."""
-    cells = pl.col(name).str.replace(r"""^(?:'([0-9]+)|="([0-9]+)")$""", "${1}${2}")
-    rounded = cells.str.contains(r"^[0-9](?:[.,][0-9]+)?[eE]\+[0-9]+$")
-    _check(frame, name, rounded, "was rounded by a spreadsheet. Format the column as text")
-    cells = cells.str.replace(r"^(-?[0-9][0-9,.' \u202f]*)[.,]00?$", "${1}")
-    grouped = cells.str.contains(r"^[1-9][0-9]{0,2}(?:[,.' \u202f][0-9]{3})+$")
+    if not rows[name].str.contains(r"[,.' \u202f=+]").any():
+        return rows[name]
+    rounded = pl.col(name).str.contains(r"^[0-9](?:[.,][0-9]+)?[eE]\+[0-9]+$")
+    check(rows, name, rounded, "was rounded by a spreadsheet. Format the column as text")
+    cells = rows.select(without_decoration(pl.col(name))).to_series()
+    grouped = cells.str.contains(_GROUPED).fill_null(False)
     # 1.234 is a thousand only in a column that holds no other kind of fraction.
-    fractions = (cells.str.contains(r"^[0-9]+[.,][0-9]+$") & ~grouped).any()
-    plain = cells.str.replace_all("[^0-9]", "")
-    return pl.when(grouped & ~fractions).then(plain).otherwise(cells).alias(name)
-
-
-def _times(frame: pl.DataFrame, date_order: str | None) -> pl.Series:
-    cells = frame["posted_at"]
-    if cells.dtype in (pl.Datetime, pl.Date):
-        return cells.cast(_TIME)
-    cells = cells.cast(pl.String).str.replace_all(r"\s+", " ").str.strip_chars()
-    values = cells.filter(~cells.is_in(_NOTHING)).unique(maintain_order=True)
-    try:
-        times = parse_times(values, date_order)
-    except BadTimeError as error:
-        refuse(frame.filter(cells == error.value), f"posted_at {error.value[:40]!r} {error}")
-    return pl.Series([times.get(cell) for cell in cells], dtype=_TIME)
-
-
-def _tags(cells: pl.Series) -> pl.Series:
-    if cells.dtype == pl.List:
-        return cells.cast(pl.List(pl.String))
-    cells = cells.cast(pl.String)
-    lists = {cell: _split_tags(cell) for cell in cells.unique().drop_nulls()}
-    return pl.Series([lists.get(cell) for cell in cells], dtype=pl.List(pl.String))
+    if not grouped.any() or name in conventions.columns_with_fractions:
+        return cells
+    return cells.str.replace_all("[^0-9]", "").zip_with(grouped, cells)
 
 
 def _split_tags(cell: str) -> list[str]:

@@ -2,13 +2,15 @@
 
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
+import polars as pl
 from dateutil import parser
 
 _NUMERIC_DATE = re.compile(r"([0-9]{1,2})([./-])([0-9]{1,2})\2([0-9]{4}|[0-9]{2})(?![0-9])(.*)")
 _NUMBER = re.compile(r"[0-9]+(?:[.,][0-9]+)?")
+_LONGEST = 200
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -19,36 +21,51 @@ class BadTimeError(ValueError):
         self.value = value
 
 
-def parse_times(values: Iterable[str], date_order: str | None) -> dict[str, datetime]:
-    """Each value as a time in UTC, which is also the zone of a value that names none."""
-    values = list(values)
-    day_first = date_order == "dmy" if date_order else _day_comes_first(values)
-    times = {}
-    for value in values:
-        try:
-            time = _parse(value, day_first=day_first)
-            times[value] = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
-        except (ValueError, OverflowError, parser.UnknownTimezoneWarning) as error:
-            raise BadTimeError(
-                value, "is not a date and time that can be read. Write it as 2016-03-21 14:05"
-            ) from error
-    return times
+def parse_column(cells: pl.Series, date_order: Callable[[], str | None]) -> pl.Series:
+    """Times in UTC, which is also the zone of a cell that names none.
+
+    `date_order` is called only for a date such as 01/02/2016.
+    """
+    iso = pl.when(cells.str.contains("^[0-9]{4}-")).then(cells.str.replace(" ", "T"))
+    times = pl.select(
+        pl.coalesce(
+            iso.str.to_datetime(form, time_unit="us", time_zone="UTC", strict=False)
+            for form in ("%Y-%m-%dT%H:%M:%S%.f%:z", "%Y-%m-%dT%H:%M:%S%.fZ", "%Y-%m-%dT%H:%M:%S%.f")
+        )
+    ).to_series()
+    others = cells.filter(times.is_null()).drop_nulls().unique(maintain_order=True)
+    if others.is_empty():
+        return times
+    parsed = pl.Series([_in_utc(value, date_order) for value in others], dtype=times.dtype)
+    return times.fill_null(cells.replace_strict(others, parsed, default=None))
 
 
-def _day_comes_first(values: list[str]) -> bool:
-    """What the column itself shows: one date past the 12th settles all the others."""
-    dates = [found for value in values if (found := _NUMERIC_DATE.match(value))]
-    for date in dates:
-        if max(int(date[1]), int(date[3])) > 12:
-            return int(date[1]) > 12
-    for date in dates:
+def order_shown(cells: pl.Series) -> str | None:
+    """What a column itself shows: one date past the 12th settles all the others."""
+    for value in cells.filter(cells.str.contains("^[0-9]{1,2}[./-]")):
+        if (date := _NUMERIC_DATE.match(value)) and max(int(date[1]), int(date[3])) > 12:
+            return "dmy" if int(date[1]) > 12 else "mdy"
+    return None
+
+
+def _in_utc(value: str, date_order: Callable[[], str | None]) -> datetime:
+    order = None
+    if date := _NUMERIC_DATE.match(value):
+        order = date_order()
         # Nobody writes the month first with dots.
-        if date[2] != "." and int(date[1]) != int(date[3]):
+        if not order and date[2] != "." and int(date[1]) != int(date[3]):
             raise BadTimeError(
-                date.string,
-                "could be day/month or month/day. Add --date-order dmy or --date-order mdy",
+                value, "could be day/month or month/day. Add --date-order dmy or --date-order mdy"
             )
-    return True
+    try:
+        if len(value) > _LONGEST:
+            raise ValueError("too long")
+        time = _parse(value, day_first=order != "mdy")
+        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except (ValueError, OverflowError, parser.UnknownTimezoneWarning):
+        raise BadTimeError(
+            value, "is not a date and time that can be read. Write it as 2016-03-21 14:05"
+        ) from None
 
 
 def _parse(value: str, *, day_first: bool) -> datetime:

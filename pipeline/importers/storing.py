@@ -1,133 +1,127 @@
-"""Turn an import's checked rows into raw rows and commit what is new."""
+"""Check an import's spooled rows against each other and the home, and commit what is new."""
 
-import re
+from collections.abc import Iterator
 from datetime import UTC, datetime
+from pathlib import Path
 
+import numpy as np
 import polars as pl
 
-from pipeline.importers import identity
-from pipeline.importers.bbcode import MARKUP_SIGN, to_plain
-from pipeline.importers.cells import refuse
+from pipeline.importers import identity, stories
+from pipeline.importers.identity import Decisions, Outcome
+from pipeline.importers.markup import RULES_VERSION
+from pipeline.importers.screening import Screen
+from pipeline.importers.spool import Spool
 from warehouse import raw
-from warehouse.errors import InputError
 from warehouse.home import Home
-from warehouse.members.forgotten import ForgetList
-from warehouse.members.names import plain_name
-from warehouse.members.redact import is_theirs, redact, redact_posts, redact_stories
+
+# What every spooled row has. Ids are still without their source.
+ROWS = pl.Schema(
+    {name: dtype for name, dtype in raw.POSTS.items() if name not in ("html", "page", *raw.HISTORY)}
+    | {"title": pl.String(), "tags": pl.List(pl.String), "story_url": pl.String()}
+    | {"file": pl.Int32(), "origin": pl.String(), "line": pl.Int64()}
+    # `was_read` is false for a stored post that an export only moves.
+    | {"had_markup": pl.Boolean(), "was_read": pl.Boolean()}
+)
+# A post that replaces another keeps these where it has none.
+_INHERITED = ("author_key", "author", "posted_at", "character", "web_id", "url", "first_seen")
+_WRITTEN = (Outcome.ADDED, Outcome.REPLACED, Outcome.REFRESHED)
 
 
-def check_source(home: Home, source: str) -> None:
-    if source.lower() == raw.CRAWL_SOURCE:
-        raise InputError(f"The source {source!r} is the crawl's. Choose another --source.")
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}", source):
-        raise InputError(
-            f"The source {source!r} must be up to 64 letters, digits, dots, hyphens and "
-            "underscores, and start with a letter or digit."
-        )
-    # A source is a folder, and some file systems ignore letter case.
-    for stored in raw.sources(home):
-        if stored != source and stored.lower() == source.lower():
-            raise InputError(f"There is a source {stored!r}. Use that spelling, or another name.")
+def store(home: Home, source: str, rows: Spool, folder: Path, *, replace: bool) -> dict[str, int]:
+    """Returns the counts. `folder` takes further spools."""
+    numbers, screen = identity.slot_numbers(rows), Screen(home)
+    for batch in rows if screen else ():
+        screen.learn(identity.with_ids(batch, source, numbers))
+
+    def posts() -> Iterator[pl.DataFrame]:
+        for batch in rows:
+            named = identity.with_ids(batch, source, numbers)
+            yield screen.apply(named) if screen else named
+
+    index, notes = Spool(folder / "index"), []
+    for batch in posts():
+        kept = ("file", "origin", "line", "had_markup", "was_read")
+        index.add(batch.select(*identity.hashed(), *kept, order="posted_at"))
+        notes.append(stories.story_notes(batch))
+    stories_table, stored = raw.stories_table(home, source), _Stored(home, source, folder)
+    decisions = identity.decide(index, stored.index, replace=replace)
+    stored_stories = stories_table.scan().collect()
+    found = screen.stories(stories.stories_of(pl.concat(notes), stored_stories, replace=replace))
+
+    now = datetime.now(UTC)
+    changed = stories.changed_stories(found, stored_stories)
+    # The posts are one commit, and an imported story shows only once it has posts.
+    stories_table.upsert(changed.with_columns(first_seen=now, changed_at=now))
+    stored.commit(posts(), decisions, now)
+    return _counts(rows, index, decisions)
 
 
-def store(home: Home, source: str, rows: pl.DataFrame, *, replace: bool) -> dict[str, int]:
-    rows = identity.without_repeats(identity.with_ids(rows, source))
-    counts = {"stories": rows["story_id"].n_unique(), "posts": rows.height}
-    stories_table, posts_table = raw.stories_table(home, source), raw.posts_table(home, source)
-    with home.lock("imports"), home.lock(f"raw-{source}"):
-        gone = ForgetList.load(home)
-        slots = posts_table.scan().select("post_id", *identity.SLOT).collect()
-        rows = _without_forgotten(_as_plain_text(rows, gone), gone)
-        rows = identity.with_positions(rows, slots)
-        stored_stories = stories_table.scan().collect()
-        stories = redact_stories(identity.stories_of(rows, stored_stories, replace=replace), gone)
-        added = rows.join(slots, on="post_id", how="anti", maintain_order="left")
-        changed = _changed(rows, posts_table, replace=replace)
+class _Stored:
+    """A source's stored posts, numbered through its files."""
 
-        now = datetime.now(UTC)
-        history = {name: pl.lit(now) for name in ("first_seen", "changed_at")}
-        # The posts are one commit, and an imported story shows only once it has posts.
-        stories_table.upsert(_changed_stories(stories, stored_stories).with_columns(**history))
-        posts = pl.concat([added, changed]).with_columns(**history).sort(identity.SLOT)
-        (posts_table.upsert if changed.height else posts_table.append)(posts)
-    return counts | {
-        "added": added.height,
-        "replaced": changed.height,
-        "unchanged": rows.height - added.height - changed.height,
-        "forgotten": counts["posts"] - rows.height,
+    def __init__(self, home: Home, source: str, folder: Path) -> None:
+        self.home, self.source = home, source
+        self.table = raw.posts_table(home, source)
+        self.index, self.inherited = Spool(folder / "stored"), Spool(folder / "inherited")
+        self.rows_of: dict[str, range] = {}
+        for file in self.table.checked_files():
+            start = len(self.index)
+            for batch in self.table.batches(files=[file]):
+                self.index.add(batch.select(*identity.hashed(), "parser_version"))
+                self.inherited.add(batch.select(_INHERITED))
+            self.rows_of[file] = range(start, len(self.index))
+
+    def commit(self, posts: Iterator[pl.DataFrame], decisions: Decisions, now: datetime) -> None:
+        is_written = np.isin(decisions.outcome, _WRITTEN)
+        if not is_written.any():
+            return
+        stays = np.ones(len(self.index), bool)
+        stays[decisions.stored_row[is_written & (decisions.stored_row >= 0)]] = False
+        files = [file for file, at in self.rows_of.items() if not stays[at.start : at.stop].all()]
+
+        def batches() -> Iterator[pl.DataFrame]:
+            for file in files:
+                for at, batch in _with_rows(
+                    self.table.batches(files=[file]), self.rows_of[file].start
+                ):
+                    yield batch.filter(stays[at])
+            for at, batch in _with_rows(posts, 0):
+                placed = batch.with_columns(
+                    position=decisions.position[at], stored_row=decisions.stored_row[at]
+                )
+                yield from self._raw_rows(placed.filter(is_written[at]), now)
+
+        self.table.rewrite(files, batches())
+
+    def _raw_rows(self, posts: pl.DataFrame, now: datetime) -> Iterator[pl.DataFrame]:
+        posts = posts.with_columns(changed_at=now, parser_version=RULES_VERSION)
+        is_new = pl.col("stored_row") < 0
+        yield posts.filter(is_new).with_columns(first_seen=now)
+        if (changed := posts.filter(~is_new).with_columns(first_seen=None)).height:
+            old = self.inherited.take(changed["stored_row"])
+            yield changed.with_columns(pl.coalesce(name, old[name]) for name in _INHERITED)
+
+
+def _with_rows(batches: Iterator[pl.DataFrame], start: int) -> Iterator[tuple[slice, pl.DataFrame]]:
+    for batch in batches:
+        yield slice(start, start + batch.height), batch
+        start += batch.height
+
+
+def _counts(rows: Spool, index: Spool, decisions: Decisions) -> dict[str, int]:
+    read = rows.scan().filter("was_read").select(pl.len(), pl.col("story_id").n_unique())
+    total, story_count = read.collect().row(0)
+    outcomes = decisions.outcome
+    if len(index):
+        outcomes = outcomes[index.scan().select("was_read").collect().to_series().to_numpy()]
+    found = np.bincount(outcomes, minlength=len(Outcome)).tolist()
+    return {
+        "stories": story_count,
+        "posts": total - found[Outcome.REPEATED],
+        "added": found[Outcome.ADDED],
+        "replaced": found[Outcome.REPLACED],
+        "unchanged": sum(found[Outcome.UNCHANGED :]),
+        "forgotten": total - sum(found),
+        "outdated": found[Outcome.OUTDATED],
     }
-
-
-def _as_plain_text(rows: pl.DataFrame, gone: ForgetList) -> pl.DataFrame:
-    rows = rows.with_columns(spans=pl.lit([], pl.List(raw.SPAN))).with_row_index("row")
-    marked = rows.filter(pl.col("text").str.contains(MARKUP_SIGN)).select("row", "text", "spans")
-    members = set(map(plain_name, rows["author"].unique().drop_nulls()))
-
-    def is_member(name: str) -> bool:
-        return plain_name(name) in members or gone.has_name(name)
-
-    plain = [(row, *to_plain(text, is_member)) for row, text, _ in marked.iter_rows()]
-    return rows.update(pl.DataFrame(plain, schema=marked.schema, orient="row"), on="row").drop(
-        "row"
-    )
-
-
-def _without_forgotten(rows: pl.DataFrame, gone: ForgetList) -> pl.DataFrame:
-    """Leave out forgotten members, learning from their posts any name they have taken since."""
-    if not gone:
-        return rows
-    on_site = (f"{raw.CRAWL_SOURCE}:" + pl.col("web_id")).is_in(gone.posts).fill_null(False)
-    listed = rows.with_columns(on_site=on_site).filter(
-        pl.col("on_site") | pl.col("post_id").is_in(gone.posts)
-    )
-    # Another file may use the same ids for other people, so an id alone proves nothing.
-    proven = pl.Series(
-        [
-            same_on_site or gone.has_name(author) or gone.has_quote(f"{post_id} {text}")
-            for same_on_site, post_id, author, text in listed.select(
-                "on_site", "post_id", "author", "text"
-            ).iter_rows()
-        ],
-        dtype=pl.Boolean,
-    )
-    theirs = listed.filter(proven)
-    doubtful = listed.filter(~proven).drop_nulls("author").join(theirs, on="author", how="anti")
-    if doubtful.height:
-        refuse(
-            doubtful,
-            f"post {doubtful['post_id'][0]} has the id of a post that was forgotten, but another "
-            f"author and text. {identity.APART}",
-        )
-    gone.include(names=theirs["author"].drop_nulls(), posts=theirs["post_id"])
-    running = is_theirs(rows, gone) & (rows["position"] == -1).fill_null(False)
-    gone.include(stories=rows.filter(running)["story_id"])
-    gone.save()
-    titles = {title: redact(title, [], gone)[0] for title in rows["title"].unique().drop_nulls()}
-    return redact_posts(rows.with_columns(pl.col("title").replace(titles)), gone)
-
-
-def _changed(rows: pl.DataFrame, table: raw.RawTable, *, replace: bool) -> pl.DataFrame:
-    """The rows that alter a stored post, or fill in one of its empty columns."""
-    pairs = rows.lazy().join(table.scan(), on="post_id", suffix="_old", maintain_order="left")
-    fills_in = pl.any_horizontal(
-        pl.col(name).is_not_null() & pl.col(f"{name}_old").is_null() for name in identity.COMPARED
-    )
-    changed = pairs.filter(identity.differs() | fills_in).collect()
-    if not replace and (clashes := changed.filter(identity.differs())).height:
-        refuse(
-            clashes,
-            f"post {clashes['post_id'][0]} was imported before with other content. "
-            f"{identity.APART}; if these are corrections, add --replace",
-        )
-    return changed.with_columns(
-        pl.coalesce(name, f"{name}_old") for name in (*identity.COMPARED, "author")
-    ).select(rows.columns)
-
-
-def _changed_stories(stories: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
-    names = [name for name in stories.columns if name != "story_id"]
-    pairs = stories.join(stored, on="story_id", how="left", suffix="_old", maintain_order="left")
-    pairs = pairs.with_columns(pl.coalesce(name, f"{name}_old") for name in names)
-    return pairs.with_columns(pl.col("tags").fill_null([])).filter(
-        pl.any_horizontal(pl.col(name).ne_missing(pl.col(f"{name}_old")) for name in names)
-    )

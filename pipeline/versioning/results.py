@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from pipeline.importers import ImportReport
 from warehouse.artifacts import Artifact
 
 
@@ -11,6 +12,7 @@ class Built:
 
     artifacts: dict[str, Artifact] = field(default_factory=dict)
     counts: dict[str, dict[str, int]] = field(default_factory=dict)
+    import_report: ImportReport = field(default_factory=ImportReport)
     errors: list[Exception] = field(default_factory=list)
 
     def or_raise(self) -> "Built":

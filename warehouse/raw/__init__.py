@@ -1,8 +1,9 @@
 """Raw data: what the crawler and the importers store, before any rule has read it."""
 
-from warehouse.raw.delta import DamagedTableError, RawTable
+from warehouse.raw.delta import DamagedTableError, RawTable, conform
 from warehouse.raw.tables import (
     CRAWL_SOURCE,
+    HISTORY,
     POST_CONTENT,
     POSTS,
     REACTIONS,
@@ -20,6 +21,7 @@ from warehouse.raw.tables import (
 
 __all__ = [
     "CRAWL_SOURCE",
+    "HISTORY",
     "POSTS",
     "POST_CONTENT",
     "REACTIONS",
@@ -30,6 +32,7 @@ __all__ = [
     "DamagedTableError",
     "RawTable",
     "Snapshot",
+    "conform",
     "posts_table",
     "record_terms",
     "snapshot",

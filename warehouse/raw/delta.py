@@ -1,7 +1,7 @@
 """One Delta Lake table, which notices when its files are damaged, lost or put back in time."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +15,8 @@ from deltalake.exceptions import DeltaError
 from warehouse.artifacts import digest, require_known_format
 from warehouse.errors import InputError, RpgError
 from warehouse.files import read_json, write_json
+from warehouse.raw.data_files import new_files, removal
+from warehouse.tabular.parquet import read_frames
 
 FORMAT_VERSION = 2
 
@@ -65,6 +67,25 @@ class RawTable:
 
     def scan(self) -> pl.LazyFrame:
         return scan_files(self.files(), self.schema)
+
+    def batches(self, files: Sequence[str] | None = None) -> Iterator[pl.DataFrame]:
+        """The rows of these files, or of all, in order and a few megabytes at a time."""
+        for file in self.files() if files is None else files:
+            yield from map(self.conform, read_frames(Path(file), self.schema.__contains__))
+
+    def rewrite(self, files: Sequence[str], rows: Iterable[pl.DataFrame]) -> None:
+        """Drop these of the table's files and add `rows`, in one commit and in little memory."""
+        table = self._open_for_writing()
+        schema = pl.DataFrame(schema=self.schema).to_arrow().schema
+        with new_files(self.path, (self.conform(batch) for batch in rows)) as added:
+            table = table or DeltaTable.create(
+                _uri(self.path), Schema.from_arrow(schema), configuration=self._configuration
+            )
+        dropped = [removal(Path(file)) for file in files]
+        table.create_write_transaction([*added, *dropped], "append", table.schema())
+        self.accept()
+        if files:
+            self.vacuum(keep_hours=24)  # A build may still be reading them.
 
     def append(self, rows: pl.DataFrame) -> None:
         """Add rows whose keys are known to be new."""
@@ -126,11 +147,7 @@ class RawTable:
             draft.rename(self.path)
 
     def conform(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """`rows` with exactly this table's columns; those it lacks are null."""
-        return rows.select(
-            (pl.col(name) if name in rows.columns else pl.lit(None)).cast(dtype).alias(name)
-            for name, dtype in self.schema.items()
-        )
+        return conform(rows, self.schema)
 
     @property
     def _format_file(self) -> Path:
@@ -167,10 +184,14 @@ class RawTable:
             table.alter.add_columns(Schema.from_arrow(added).fields)
         return table
 
-    def _append(self, path: Path, rows: pl.DataFrame) -> None:
+    @property
+    def _configuration(self) -> dict[str, str]:
         # The log keeps each file's least and greatest values for good, so none may be a text.
-        statistics = {"delta.dataSkippingStatsColumns": self.key}
-        write_deltalake(_uri(path), self.conform(rows), mode="append", configuration=statistics)
+        return {"delta.dataSkippingStatsColumns": self.key}
+
+    def _append(self, path: Path, rows: pl.DataFrame) -> None:
+        rows = self.conform(rows)
+        write_deltalake(_uri(path), rows, mode="append", configuration=self._configuration)
 
     def _whole_files(self, table: DeltaTable | None) -> list[str]:
         sizes = {self.path / name: size for name, size in _file_sizes(table).items()}
@@ -187,6 +208,15 @@ class RawTable:
 
     def _damaged(self, what: str) -> DamagedTableError:
         return DamagedTableError(f"The table {self.path} {what}. {self.cure}")
+
+
+def conform(rows: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    """`rows` with exactly these columns; those it lacks are null."""
+    present = set(rows.columns)
+    return rows.with_columns(
+        (pl.col(name) if name in present else pl.lit(None)).cast(dtype).alias(name)
+        for name, dtype in schema.items()
+    ).select(schema.names())
 
 
 def scan_files(files: Sequence[str], schema: pl.Schema) -> pl.LazyFrame:

@@ -41,6 +41,8 @@ POST_CONTENT = pl.Schema(
         "position": pl.Int32(),
         "author_key": pl.String(),
         "author": pl.String(),
+        # The author's other names, such as a nickname on a chat server.
+        "aliases": pl.List(pl.String),
         "posted_at": TIME,
         "text": pl.String(),
         "spans": pl.List(SPAN),
@@ -51,9 +53,17 @@ POST_CONTENT = pl.Schema(
 )
 HISTORY = {"first_seen": TIME, "changed_at": TIME, "removed_at": TIME}
 CRAWLED = {"html": pl.String(), "edited_at": TIME, "page": pl.Int32(), "parser_version": pl.Int32()}
+# What a later export needs to fit its messages to the posts that an earlier one gave.
+EXPORTED = {
+    "thread_id": pl.String(),
+    "thread_place": pl.String(),
+    "first_message": pl.Int64(),
+    "last_message": pl.Int64(),
+    "ended_at": TIME,
+}
 STORIES = pl.Schema({**STORY_CONTENT, "forum_id": pl.Int64(), **HISTORY})
 # `reactions` is null where the source does not tell, and empty where a post has none.
-POSTS = pl.Schema({**POST_CONTENT, **CRAWLED, **HISTORY, "reactions": REACTIONS})
+POSTS = pl.Schema({**POST_CONTENT, **CRAWLED, **EXPORTED, **HISTORY, "reactions": REACTIONS})
 
 
 def stories_table(home: Home, source: str) -> RawTable:

@@ -82,12 +82,12 @@ def require_size(path: Path, limit: int) -> None:
 
 
 @contextmanager
-def open_text(path: Path, encoding: str | None) -> Iterator[TextIO]:
+def open_text(path: Path, encoding: str | None, newline: str = "") -> Iterator[TextIO]:
     """The text with its line ends as they are, and without a byte-order mark."""
     with open_bytes(path) as stream:
         encoding = _encoding(path, stream.read(8), encoding)
     try:
-        with open_bytes(path) as stream, io.TextIOWrapper(stream, encoding, newline="") as text:
+        with open_bytes(path) as stream, io.TextIOWrapper(stream, encoding, None, newline) as text:
             yield text
     except UnicodeError:
         for _ in _decoded(path, byte_blocks(path), encoding):

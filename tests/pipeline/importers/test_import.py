@@ -4,8 +4,7 @@ import polars as pl
 import pytest
 
 from pipeline.importers import import_files
-from pipeline.importers.bbcode import to_plain
-from pipeline.importers.dates import BadTimeError, parse_times
+from pipeline.importers.dates import BadTimeError, order_shown, parse_column
 from tests.releases import add, game, games, write_jsonl
 from warehouse import raw
 from warehouse.errors import InputError
@@ -18,6 +17,12 @@ def files_of(home):
 
 def posts(home):
     return raw.snapshot(home).posts().sort("story_id", "tab", "position").collect()
+
+
+def parse_times(values, date_order):
+    cells = pl.Series(values)
+    times = parse_column(cells, lambda: date_order or order_shown(cells))
+    return dict(zip(values, times, strict=True))
 
 
 def bare(rows, *dropped):
@@ -72,13 +77,13 @@ def test_importing_twice_changes_no_file(home, dropped):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"tab": "story"}, "tab 'story' is not one of"),
+        ({"tab": "story"}, "tab is not one of"),
         ({"author": " "}, "author is missing"),
         ({"text": None}, "text is missing"),
         ({"story_id": None}, "story_id is missing"),
-        ({"position": 1.5}, "position '1.5' is not a whole number"),
+        ({"position": 1.5}, "position is not a whole number"),
         ({"post_id": "5.12E+12"}, "rounded by a spreadsheet"),
-        ({"posted_at": "yesterday"}, "posted_at 'yesterday' is not a date"),
+        ({"posted_at": "yesterday"}, "posted_at is not a date"),
         ({"posted_at": "01/02/2016"}, "--date-order"),
         ({"post_id": 100}, "differs from the post with that id at .*good.jsonl, line 1"),
     ],
@@ -100,7 +105,7 @@ def test_a_bad_row_is_named_and_nothing_is_imported(home, tmp_path, change, mess
     [
         ((), {"text": "Other words."}, "imported before with other content"),
         (("post_id",), {"text": "Other words."}, "imported before with other content"),
-        ((), {"post_id": 5, "position": 0}, "position 0 in the char tab .* is taken"),
+        ((), {"post_id": 5, "position": 0}, "position 0 in this tab .* is taken"),
         ((), {"post_id": 5, "title": "Another game"}, "another title"),
     ],
 )
@@ -177,21 +182,6 @@ def test_day_and_month_are_settled_by_the_column_or_the_option():
     ):
         with pytest.raises(BadTimeError):
             parse_times(values, None)
-
-
-def test_bbcode_becomes_plain_text_with_spans():
-    text, spans = to_plain(
-        '[quote="Bo, post: 7"][quote=@Al]One[/quote]Two[/quote][b]Hi[/b] [@Lady Ash] [i]\n'
-        "[hider=Sheet][quote=Tale]Three[/quote][/hider][img]x.png[/img]",
-        lambda name: name == "Bo",
-    )
-    assert text.split() == ["One", "Two", "Hi", "@Lady", "Ash", "[i]", "Sheet", "Three"]
-    assert [(s["kind"], s["member"], text[s["start"] : s["end"]].split()) for s in spans] == [
-        ("quote", "Bo", ["One", "Two"]),
-        ("quote", "Al", ["One"]),
-        ("mention", "Lady Ash", ["@Lady", "Ash"]),
-        ("quote", None, ["Three"]),
-    ]
 
 
 def test_real_prose_arrives_whole(home, shared):

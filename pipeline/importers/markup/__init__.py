@@ -1,0 +1,100 @@
+"""Turn the markup in imported posts into plain text with spans.
+
+Real posts mix their markup, as in BBCode with HTML line breaks. So each post is judged alone, and
+each kind is read only where the post shows a sure sign of it.
+"""
+
+import re
+
+import polars as pl
+import pyarrow as pa
+
+from pipeline.importers.cells import refuse
+from pipeline.importers.markup import bbcode, html, markdown
+from warehouse import raw
+from warehouse.markup.html import TooDeepError
+from warehouse.members.spans import Span, rewrite
+
+# Stored with each post. Raise it when these rules change the text that they write.
+RULES_VERSION = 1
+
+_SIGNS = {
+    "html": html.SIGN,
+    "entities": html.ENTITY,
+    "bbcode": bbcode.SIGN,
+    "discord": markdown.DISCORD_SIGN,
+}
+_MARKDOWN_SIGNS = {"auto": markdown.SURE_SIGN, "markdown": markdown.ANY_SIGN}
+_SPANS = pl.Series(dtype=pl.List(raw.SPAN)).to_arrow().type
+
+
+def with_plain_text(rows: pl.DataFrame, markup: str) -> pl.DataFrame:
+    """`rows` with their `text` converted, its `spans`, and whether it `had_markup`."""
+    rows = rows.with_columns(spans=pl.lit([], pl.List(raw.SPAN)), had_markup=False)
+    if markup == "plain":
+        return rows
+    signs = _SIGNS | {"markdown": _MARKDOWN_SIGNS.get(markup, "[^\\s\\S]")}
+    if markup == "html":
+        signs["html"] = "<[A-Za-z!/]"
+    marked = (
+        rows.with_row_index("index")
+        .select(
+            "index", "text", **{kind: pl.col("text").str.contains(signs[kind]) for kind in signs}
+        )
+        .filter(pl.any_horizontal(*signs))
+    )
+    if marked.is_empty():
+        return rows
+    converted = []
+    for index, *post in marked.iter_rows():
+        try:
+            converted.append(_convert(markup, *post))
+        except TooDeepError as error:
+            refuse(rows.slice(index, 1), f"in text, {error}")
+    texts, spans = zip(*converted, strict=True)
+    plain = marked.select(
+        "index",
+        text=pl.Series(texts, dtype=pl.String).str.replace_all("\u00a0", " ", literal=True),
+        spans=pl.Series(pa.array(spans, _SPANS)),
+        had_markup=True,
+    )
+    return rows.with_row_index("index").update(plain, on="index").drop("index")
+
+
+def _convert(
+    markup: str,
+    text: str,
+    has_html: bool,
+    has_entities: bool,
+    has_bbcode: bool,
+    has_discord_codes: bool,
+    has_markdown: bool,
+) -> tuple[str, list[Span]]:
+    spans: list[Span] = []
+    if has_html:
+        text, spans = html.read(text, is_page=markup == "html")
+    elif has_entities:
+        text = html.unescape(text)
+    if has_bbcode or has_html or has_entities:
+        text, spans = bbcode.read(text, spans)
+    if has_discord_codes:
+        text, spans = markdown.read_discord_codes(text, spans)
+    if has_markdown:
+        text, spans = markdown.read(text, spans)
+    return _trimmed(text, spans)
+
+
+_WORDS = re.compile(r"\S(?s:.*\S)?")
+
+
+def _trimmed(text: str, spans: list[Span]) -> tuple[str, list[Span]]:
+    """Neither the text nor a span starts or ends with white space."""
+    if len(text.strip()) < len(text):
+        margins = [(0, len(text) - len(text.lstrip()), ""), (len(text.rstrip()), len(text), "")]
+        text, spans = rewrite(text, spans, margins)
+    kept = []
+    for span in spans:
+        if words := _WORDS.search(text, span["start"], span["end"]):
+            span["start"], span["end"] = words.span()
+            kept.append(span)
+    return text, sorted(kept, key=lambda span: (span["start"], -span["end"]))

@@ -1,0 +1,1 @@
+"""From an export's threads and messages to stories and posts."""
