@@ -33,4 +33,6 @@ $(BIN)/python:
 .venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing into .venv, with the test tools; the first time takes a few minutes."
 	$(INSTALL) '.[dev]'
+	@# Tests use only its writer. Its other requirements no longer build.
+	$(BIN)/pip install --quiet --no-deps forum-dl==0.3.0
 	@touch $@ .venv/.installed

@@ -33,7 +33,7 @@ class Screen:
         ).height:
             refuse(
                 doubtful,
-                f"this post has the id of one that was forgotten, but another author and "
+                f"this post has the id of a post that was forgotten, but another author and "
                 f"text. {APART}",
             )
         titles = {

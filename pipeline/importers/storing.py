@@ -14,6 +14,7 @@ from pipeline.importers.screening import Screen
 from pipeline.importers.spool import Spool
 from warehouse import raw
 from warehouse.home import Home
+from warehouse.members import former
 
 # What every spooled row has. Ids are still without their source.
 ROWS = pl.Schema(
@@ -100,6 +101,10 @@ class _Stored:
         yield posts.filter(is_new).with_columns(first_seen=now)
         if (changed := posts.filter(~is_new).with_columns(first_seen=None)).height:
             old = self.inherited.take(changed["stored_row"])
+            renamed = changed.select("author_key", old["author"]).filter(
+                changed["author"] != old["author"]
+            )
+            former.remember(self.home, self.source, renamed.unique().iter_rows())
             yield changed.with_columns(pl.coalesce(name, old[name]) for name in _INHERITED)
 
 

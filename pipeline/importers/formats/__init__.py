@@ -5,25 +5,20 @@ its shape. To add one, write a module with `NAME`, `MARKUP`, `matches` and `read
 has, and list it in `EXPORTS`.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
 from pipeline.importers.formats import ddd, discord_csv, discord_json, forum_dl, telegram
 from pipeline.importers.formats.shape import Shape, shape_of
-from pipeline.importers.threads.messages import ExportFile, Message
+from pipeline.importers.threads.messages import ExportReader
 from warehouse.errors import InputError
 from warehouse.tabular import is_table
 from warehouse.tabular.streams import inner_suffix
 
 
-class ExportFormat(Protocol):
-    NAME: str
-    MARKUP: str
-
+class ExportFormat(ExportReader, Protocol):
     def matches(self, shape: Shape) -> bool: ...
-
-    def read(self, file: ExportFile) -> Iterator[Message]: ...
 
 
 EXPORTS: list[ExportFormat] = [discord_json, discord_csv, telegram, forum_dl]

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from warehouse.home import Home
 from warehouse.tabular.json_cursor import JsonCursor
@@ -62,6 +62,13 @@ class ExportFile:
     stored_threads: Container[str]
     # How many messages were no story text, by NOTICES, BOTS and NO_TEXT.
     left_out: Counter[str] = field(default_factory=Counter)
+
+
+class ExportReader(Protocol):
+    NAME: str
+    MARKUP: str
+
+    def read(self, file: ExportFile) -> Iterator[Message]: ...
 
 
 @contextmanager

@@ -7,13 +7,12 @@ from pathlib import Path
 import polars as pl
 
 from pipeline.importers import cells
-from pipeline.importers.formats import ExportFormat
 from pipeline.importers.options import SKIP, ImportOptions, ImportReport
 from pipeline.importers.spool import Spool, in_groups
 from pipeline.importers.threads import turns
 from pipeline.importers.threads.batches import message_batches
 from pipeline.importers.threads.games import Placement, place_threads
-from pipeline.importers.threads.messages import ExportFile, Thread
+from pipeline.importers.threads.messages import ExportFile, ExportReader, Thread
 from warehouse import raw
 from warehouse.errors import InputError
 from warehouse.home import Home
@@ -48,7 +47,7 @@ class Exports:
         self._numbers: dict[Thread, int] = {}
         self._stored = self._stored_placements()
 
-    def read(self, path: Path, export: ExportFormat) -> None:
+    def read(self, path: Path, export: ExportReader) -> None:
         options = self._options
         if unfit := sorted(set(options.constants) - set(_SETTABLE)):
             raise InputError(f"An export has its own {unfit[0]}, so that cannot be set.")
