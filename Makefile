@@ -34,5 +34,5 @@ $(BIN)/python:
 	@echo "Installing into .venv, with the test tools; the first time takes a few minutes."
 	$(INSTALL) '.[dev]'
 	@# Tests use only its writer. Its other requirements no longer build.
-	$(BIN)/pip install --quiet --no-deps forum-dl==0.3.0
+	$(BIN)/python -m pip install --quiet --no-deps forum-dl==0.3.0
 	@touch $@ .venv/.installed

@@ -26,6 +26,7 @@ GROUPS = {
     "large": [
         "corpus.speed --words 30 300",
         "crawling memory",
+        "importing",
         "releases.days",
         "commands paper-x10",
     ],

@@ -22,7 +22,7 @@ class Cost(NamedTuple):
     gigabytes: float
 
 
-def measure(command: Sequence[str | Path], home: Path) -> Cost:
+def measure(command: Sequence[str | Path], home: Path, exit_code: int = 0) -> Cost:
     """Run `command` on `home`. Memory is the peak of its processes' proportional set sizes."""
     sizes, ended = [0], Event()
 
@@ -38,7 +38,7 @@ def measure(command: Sequence[str | Path], home: Path) -> Cost:
         environment = os.environ | {"RPG_HOME": str(home)}
         process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=errors, env=environment)
         Thread(target=watch, daemon=True).start()
-        failed = process.wait()
+        failed = process.wait() != exit_code
         seconds, after = time.perf_counter() - start, os.times()
         ended.set()
         if failed:

@@ -256,9 +256,7 @@ def test_a_later_import_finds_its_game_and_options_move_threads(home, tmp_path, 
 def test_the_command_prints_what_it_decided(rpg, tmp_path):
     files = [write_discord_json(tmp_path, PLAY, name) for name in ("tavern", "lounge")]
     lines = rpg("import", *files, "--tab", "lounge=ooc", "--game", "Keep").stdout.splitlines()
-    assert lines[0].endswith(
-        "4 messages. Left out: dice and bots 2, no text 1."
-    )
+    assert lines[0].endswith("4 messages. Left out: dice and bots 2, no text 1.")
     assert [line.split() for line in lines[3:5]] == [
         ["tavern", "ic", "import:Keep"],
         ["lounge", "ooc", "import:Keep"],
