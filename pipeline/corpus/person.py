@@ -62,6 +62,8 @@ class Person:
         surname, other_surname = shorter[-1], longer[-1]
         if min(len(surname), len(other_surname)) < MIN_MISSPELT or not surname.isalpha():
             return False
+        if surname[:2] != other_surname[:2] or abs(len(surname) - len(other_surname)) > 1:
+            return False
         return SequenceMatcher(None, surname, other_surname).ratio() >= MIN_LIKENESS
 
 

@@ -7,15 +7,12 @@ from itertools import groupby
 from typing import NamedTuple
 
 from pipeline.corpus.characters.sheets import stats
-from pipeline.corpus.characters.sheets.headings import (
-    heading_name,
-)
+from pipeline.corpus.characters.sheets.headings import has_level, heading_name, name_part
 from pipeline.corpus.characters.sheets.labels import (
     COMMON_FIELDS,
     NOT_OF_THE_CHARACTER,
     SHORT_FIELDS,
     Role,
-    meaning,
 )
 from pipeline.corpus.characters.sheets.lines import READ_PER_LINE, Line, answers
 from pipeline.corpus.characters.sheets.sheet import Sheet
@@ -24,11 +21,12 @@ from pipeline.corpus.characters.sheets.sheet import Sheet
 MIN_BLOCK_LINES = 3
 # A summary stands right under the name.
 SUMMARY_REACH = 6
-MAX_SECTION_TITLE_WORDS = 3
+# A section's title, or an answer such as a race, has no more words than this.
+MAX_SHORT_WORDS = 3
 
 _TOLD_FIELDS = frozenset({"history", "personality", "appearance", "likes", "dislikes", "goals"})
 _NAME_FIELDS = {Role.NAME: "name", Role.SURNAME: "surname", Role.ALIAS: "alias"}
-_NO_ANSWER = re.compile(r"(?i)\W*(?:n/?a|none|tb[ad]|wip)?\W*")
+_NO_ANSWER = re.compile(r"(?i)\W*(?:(?:n/?a|none|tb[ad]|wip)\W*)?|\([^()]*\)")
 _RULES_TEXT = re.compile(r"(?i)\byour?\b")
 _STORY_TEXT = re.compile(r"(?i)\b(?:s?he|his|her|i|my)\b|[\"“]")
 
@@ -64,7 +62,8 @@ def _stat_lines(lines: list[Line]) -> Iterator[Line]:
     for describes, group in groupby(lines, _describes):
         run = [] if describes else list(group)
         numbers = [line for line in run if line.is_stats]
-        yield from run if len(numbers) >= MIN_BLOCK_LINES else numbers
+        lists = [line for line in run if not line.is_stats and _bare_label(line)]
+        yield from run if numbers and len(numbers + lists) >= MIN_BLOCK_LINES else numbers
 
 
 def stat_stretches(sheet: Sheet) -> list[tuple[int, int]]:
@@ -90,7 +89,7 @@ def _continuation(lines: list[Line], index: int, text: str) -> Iterator[str]:
     for line in (lines[at] for at in range(index + 1, len(lines))):
         # "He swore one thing: never again" has no label.
         labelled = line.role is not Role.TEXT and not (line.role is Role.OTHER and _told_of(line))
-        is_title = len(line.text.split()) <= MAX_SECTION_TITLE_WORDS and heading_name(line)
+        is_title = len(line.text.split()) <= MAX_SHORT_WORDS and heading_name(line)
         if labelled or _bare_label(line) or (in_prose and (line.is_stats or is_title)):
             return
         in_prose |= line.is_prose
@@ -105,9 +104,17 @@ def _bare_label(line: Line) -> Field | None:
     """A label that only bold type set apart: "Languages Elvish, Common", or "Equipment" alone."""
     label, _, value = line.text.partition(" ")
     field = COMMON_FIELDS.get(label.lower()) if label[:1].isupper() else None
-    if field and line.role is Role.TEXT and not line.is_prose and not line.text.endswith("."):
+    if field in SHORT_FIELDS and field != "languages" and len(value.split()) > MAX_SHORT_WORDS:
+        return None
+    is_sentence = line.text.endswith(".") and not line.is_stats
+    if field and line.role is Role.TEXT and not (line.is_prose or line.is_summary or is_sentence):
         return Field(field, label, value)
     return None
+
+
+def _is_no_field(field: str) -> bool:
+    """What is about the player is left out, and so are entries in a list, such as "Level 4:"."""
+    return any(map(str.isdigit, field)) or not NOT_OF_THE_CHARACTER.isdisjoint(field.split())
 
 
 def _labelled(lines: list[Line], text: str) -> Iterator[Field]:
@@ -121,8 +128,10 @@ def _labelled(lines: list[Line], text: str) -> Iterator[Field]:
                 for cell, value in answers(lines, index)
             ]
         for field, label, value in found:
-            if _told_of(line) or not NOT_OF_THE_CHARACTER.isdisjoint(meaning(label)[1].split()):
+            if _told_of(line) or _is_no_field(field):
                 continue
+            if field == "skills" and line.is_stats and stats.rates_attributes(value):
+                field = "attributes"
             if len(found) == 1 and field not in SHORT_FIELDS:
                 own = line.value if line.role is not Role.TEXT else value
                 more = [] if line.is_stats else _continuation(lines, index, text)
@@ -131,11 +140,14 @@ def _labelled(lines: list[Line], text: str) -> Iterator[Field]:
 
 
 def _summarised(lines: list[Line]) -> Iterator[Field]:
+    """`lines` start with the one that names the character."""
     for line in lines[:SUMMARY_REACH]:
         if line.is_summary:
-            name = stats.name_before_summary(line.text) if line is lines[0] else ""
-            for field, value in stats.read_summary(line.text[len(name) :]).items():
+            name = name_part(line) if line is lines[0] else ""
+            for field, value in stats.read_summary(line.text.removeprefix(name)).items():
                 yield Field(field, "", value)
+        if has_level(line) and (level := stats.read_level(line.text)):
+            yield Field("level", "", level)
 
 
 def read_fields(sheets: Iterable[Sheet]) -> list[Field]:
@@ -149,7 +161,11 @@ def read_fields(sheets: Iterable[Sheet]) -> list[Field]:
         lines = _lines(sheet)
         for found in _labelled(lines, sheet.post.text):
             if found.field not in known and not _NO_ANSWER.fullmatch(found.value):
-                fields.setdefault((found.field, found.label.lower()), found)
+                key = found.field, found.label.lower()
+                earlier = fields.setdefault(key, found)
+                # A game's one-word "Background" gives way to the story under the same label.
+                if found.field == "history" and not stats.reads_as_prose(earlier.value):
+                    fields[key] = found
         known = {field for field, _ in fields}
         named = [line for line in lines if line.start >= (sheet.named_at or 0)]
         for found in _summarised(named):

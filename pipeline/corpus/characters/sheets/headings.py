@@ -24,9 +24,8 @@ _NOT_HEADINGS = english.words("""
     info details accepted approved wip reserved npc npcs rules cast roster list about read more
     application app dossier file stats description name theme image picture notes other misc
     spoiler spoilers secret hider update updated edit done finished placeholder attributes
-    statistics guidelines campaign setting creation example""").union(
-    COMPANIONS, PERSONAL_FIELDS
-) - {"rank", "powers", "job"}
+    statistics guidelines campaign setting creation example""")
+_NOT_HEADINGS |= COMPANIONS.union(PERSONAL_FIELDS.keys() - {"powers", "job", "trouble"})
 _LINKS = english.PARTICLES | {"the", "of"}
 _WHOSE_SHEET = re.compile(r"(?i)['’]s (?:character )?(?:sheet|cs|profile|bio|stats|backstory)$")
 _AFTER_THE_NAME = re.compile(r"[,(|/–—]| -| a\.?k\.?a\b")

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from pipeline.corpus.characters.sheets.fields import described_length
+from pipeline.corpus.characters.sheets.fields import described_length, stat_stretches
 from pipeline.corpus.characters.sheets.in_post import find_sheets
 from pipeline.corpus.characters.sheets.sheet import (
     MANY_WRITERS,
@@ -22,6 +22,10 @@ MAX_SHEETS_A_PLAYER = 500
 # Writers open sentences with each other's characters too, but seldom a fifth as often as with
 # the name that they use most.
 PLAYED_SHARE = 0.2
+# Two players' sheets do not agree in so many characters by chance.
+QUOTED_OPENING = 200
+# A block with fewer characters than this beside its numbers describes nobody.
+MIN_DESCRIBED = 200
 
 
 @dataclass(frozen=True)
@@ -165,6 +169,15 @@ def _confirmed(claims: list[_Claim], play: _Play) -> list[_Claim]:
     return [claim for claim in claims if claim.certainty is Certainty.SURE or stands(claim)]
 
 
+def _is_quoted_from(claim: _Claim, earlier: _Claim) -> bool:
+    """Whether the sheet stands in talk, word for word as another writer posted it."""
+    sheet = claim.first.sheet
+    if claim is earlier or earlier.first.listed or sheet.post.tab == "char":
+        return False
+    opening = " ".join(sheet.post.text[sheet.start : sheet.start + QUOTED_OPENING].split())
+    return any(opening in " ".join(v.sheet.post.text.split()) for v in earlier.versions)
+
+
 def _without_copies(claims: list[_Claim], play: _Play) -> list[_Claim]:
     """Others quote a sheet to review it, and game masters repost it. It stays its player's."""
     by_name: dict[str, list[_Claim]] = defaultdict(list)
@@ -174,7 +187,11 @@ def _without_copies(claims: list[_Claim], play: _Play) -> list[_Claim]:
     for namesakes in by_name.values():
         namesakes.sort(key=lambda claim: (claim.first.listed, claim.first.order))
         # A game master narrates the players' characters too, so only a writer's main one counts.
-        plays = [play.plays(claim.writer, claim.person, share=1) for claim in namesakes]
+        plays = [
+            play.plays(claim.writer, claim.person, share=1)
+            and not _is_quoted_from(claim, namesakes[0])
+            for claim in namesakes
+        ]
         original = namesakes[plays.index(True) if any(plays) else 0]
         for claim, played in zip(namesakes, plays, strict=True):
             # Two posts on the character tab are two characters, whatever they are called.
@@ -189,24 +206,42 @@ def _without_copies(claims: list[_Claim], play: _Play) -> list[_Claim]:
     return kept
 
 
-def _character(claim: _Claim) -> SheetCharacter:
-    """The character tab's latest version describes it, unless that is a stub or only numbers."""
+def _best_first(claim: _Claim) -> list[Sheet]:
+    """The character tab's latest version, unless that is a stub or only numbers.
+
+    A copy in another writer's talk comes last, since it has their remarks in it.
+    """
     sheets = claim.surest
-    if len(sheets) > 1:
-        lengths = list(map(described_length, sheets))
-        ranks = [
-            (
-                2 * length >= max(lengths),
-                sheet.post.tab == "char",
-                sheet.post.writer == claim.writer,
-                sheet.post.position,
-            )
-            for sheet, length in zip(sheets, lengths, strict=True)
-        ]
-        sheets = [sheets[at] for at in sorted(range(len(sheets)), key=ranks.__getitem__)[::-1]]
+    if len(claim.versions) == 1:
+        return sheets
+    if max(map(described_length, sheets)) < MIN_DESCRIBED and any(map(stat_stretches, sheets)):
+        # The numbers came in one post, and the biography in another.
+        sheets = [version.sheet for version in claim.versions]
+    own = [s for s in sheets if s.post.writer == claim.writer or s.post.tab == "char"] or sheets
+    longest = max(map(described_length, own))
+
+    def rank(sheet: Sheet) -> tuple[bool, bool, bool, int]:
+        full = 2 * described_length(sheet) >= longest
+        return (
+            full,
+            sheet.post.tab == "char",
+            sheet.post.writer == claim.writer,
+            sheet.post.position,
+        )
+
+    return sorted(own, key=rank, reverse=True) + [sheet for sheet in sheets if sheet not in own]
+
+
+def _character(claim: _Claim) -> SheetCharacter:
+    sheets = _best_first(claim)
     imported = [sheet.person for sheet in sheets if sheet.post.character]
-    people = imported or [sheet.person for sheet in sheets]
-    fullest = max(people, key=lambda person: len(person.name.split()))
+    people = list(dict.fromkeys(imported or [sheet.person for sheet in claim.surest]))
+
+    def fullness(person: Person) -> tuple[int, int]:
+        """Of two spellings, the slip is the rarer."""
+        return len(person.name.split()), sum(sheet.post.text.count(person.name) for sheet in sheets)
+
+    fullest = max(people, key=fullness) if len(people) > 1 else people[0]
     nicknames = [name for sheet in sheets for name in sheet.person.nicknames]
     return SheetCharacter(claim.first.sheet_id, claim.writer, fullest.also(nicknames), sheets)
 

@@ -38,7 +38,8 @@ PERSONAL_FIELDS = _by_synonym(
     "skills abilities powers talents",
     "likes hobbies",
     "dislikes",
-    "weaknesses flaws",
+    "weaknesses flaws trouble",
+    "concept",
     "goals motivation motivations ambition",
     "alignment",
     "sexuality orientation",
@@ -55,7 +56,7 @@ COMMON_FIELDS = PERSONAL_FIELDS | _by_synonym(
     "languages language",
     "equipment inventory possessions gear belongings items",
     "weapons weapon",
-    "faction affiliation allegiance",
+    "faction affiliation allegiance clan",
     "relationships relations relatives family",
 )
 # Answered in a few words, on one line.
@@ -99,7 +100,8 @@ _QUESTIONS = {"how old": "age", "look like": "appearance", "where from": "birthp
 def meaning(label: str) -> tuple[Role, str]:
     """A label's role and field: "Brief Bio" is history. An unknown label is its own field."""
     words = re.findall(r"[^\W_]+", re.sub(r"\(.*\)", "", label.lower()))
-    phrase = " ".join(words)
+    phrase = " ".join(words).replace("back story", "backstory")
+    words = phrase.split()
     for role, pattern in _NAME_LABELS.items():
         if pattern.fullmatch(phrase):
             return role, phrase

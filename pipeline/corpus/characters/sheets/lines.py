@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from pipeline.corpus.characters.sheets import stats
-from pipeline.corpus.characters.sheets.labels import PERSONAL_FIELDS, Role, meaning
+from pipeline.corpus.characters.sheets.labels import PERSONAL_FIELDS, SHORT_FIELDS, Role, meaning
 from pipeline.corpus.characters.sheets.name_field import (
     plain,
 )
+from warehouse.text import english
 
 # Labels and names stand at the start of a line, so the rest of a long one is not searched.
 READ_PER_LINE = 400
@@ -48,7 +49,10 @@ _SEPARATORS = "|".join([
 ])  # fmt: skip
 _FIELD = re.compile(rf"{_DECORATION}{_LABEL}(?P<mark>{_SEPARATORS})(?P<value>.*)")
 # Bold type was all that set this label apart: "Name Ana Roe".
-_UNMARKED = re.compile(r"[\W_]*(?P<label>Name|NAME|Age|AGE)(?P<mark>[.)]?) (?P<value>[A-Z\d].*)")
+_UNMARKED = re.compile(
+    r"[\W_]*(?P<label>Name|NAME|Age|AGE|(?:Race|Class|Gender|Species)(?=.{1,25}$)(?! Traits| Features| Skills))"
+    r"(?P<mark>[.)]?) (?P<value>[A-Z\d].*)"
+)
 _KNOWN_LABEL = "|".join([*PERSONAL_FIELDS, "name", "nickname", "alias", "level", "weight"])
 _NEXT_FIELD = re.compile(rf"(?i)[\s|,;/•]\W{{0,8}}(?=(?:{_KNOWN_LABEL})\s*:)")
 # A quick test that spares most lines of prose the slower patterns.
@@ -58,13 +62,25 @@ _LINE = re.compile(r"[^\n\r]+")
 _FOLD = re.compile(r"^\W*Spoiler(?:: *| *$)(?:Show$)?|Spoiler:?$")
 
 
+def _is_name(label: str) -> bool:
+    return not all(map(english.is_ordinary, label.split()))
+
+
 def _read_line(start: int, end: int, text: str) -> Line:
-    for pattern in () if _PROSE.match(text) else (_FIELD, _UNMARKED):
+    if _PROSE.match(text):
+        return Line(start, end, text)
+    for pattern in (_FIELD, _UNMARKED) if ":" in text or "?" in text else (_UNMARKED, _FIELD):
         if found := pattern.match(text):
             role, field = meaning(found["label"])
             value = found["value"].strip(" \t:=-–—")
             # Any short phrase can come before a dash or end a line, but few before a colon.
             doubtful = role is Role.OTHER and not found["mark"].startswith((":", "\t"))
+            # "Ana Roe: elf rogue 3" is a heading.
+            doubtful |= role is Role.OTHER and _is_name(field) and stats.is_summary(value)
+            # With no mark at all, "Brief History" is a label and "Dragon Class Cruiser" is not.
+            last_word = found["label"].rpartition(" ")[2]
+            unmarked = role is Role.PERSONAL and not found["mark"].strip()
+            doubtful |= unmarked and meaning(last_word)[1] != field and field in SHORT_FIELDS
             heading = not value and field.endswith(("character", "characters"))
             if role is not Role.TEXT and not doubtful and not heading:
                 return Line(start, end, text, role, field, found["label"].strip(), value)

@@ -9,12 +9,16 @@ from warehouse.text import english
 
 MAX_NAME_WORDS = 7
 MAX_VALUE = 300
-_SIMPLE = re.compile(r"[A-Z][a-z]+(?: [A-Z][a-z]+)?")
+# Only a heading or a label is spaced out for effect, and those are shorter than this.
+MAX_SPACED_OUT = 80
+# A shouted name of up to so many letters may be an acronym, such as HAL.
+MAX_ACRONYM = 4
+_SIMPLE = re.compile(r"[A-Z][a-z]+(?: [A-Z][a-z]+)?")  # most names, which need no more work
 _SMALL_CAPITALS = str.maketrans("ᴀʙᴄᴅᴇꜰғɢʜɪᴊᴋʟᴍɴᴏᴘǫʀꜱᴛᴜᴠᴡʏᴢ", "abcdeffghijklmnopqrstuvwyz")
 _SMALL_CAPITAL = re.compile("[ᴀᴇɪᴏᴜ]")
 _HIDER = re.compile(r"\[(?:hider|spoiler)=([^\]\n]*)\]", re.IGNORECASE)
 _MARKUP = re.compile(rf"{MARKUP}|\[\*\]|\*\*|__|https?://\S+")
-_SPACED_OUT = re.compile(r"(?<!\S)(?:[^\W\d_] ){2,}[^\W\d_](?!\w)")
+_SPACED_OUT = re.compile(r"(?<!\S)(?:[^\W\d_] ){2,}[^\W\d_](?!\w)")  # N A M E
 _EDGES = re.compile(r"^[\W_]+|(?<![\W_])[\W_]+$")
 # "CL 5", "Lvl. 5", "5th level". Challenge rating, character level and power level go by initials.
 _LEVEL = re.compile(
@@ -25,23 +29,33 @@ _LEVEL = re.compile(
 _DOUBLE_TITLE = re.compile(rf"(?i)^({'|'.join(sorted(english.TITLES))})\.?/\w+(?= \w)")
 _MASK = re.compile(r"(?i)@member|\[(?:email|phone)\]")
 _BRACKETED = re.compile(r"[(\[{]([^()\[\]{}]*)(?:[)\]}]|$)")
-_QUOTED = re.compile(
-    r"""["“”«]([^"“”«»]+)["“”»]|(?<!\w)['‘’]((?:[^'‘’]|(?<=\w)['’](?=\w))+)['‘’](?!\w)"""
-)
-_ALTERNATIVES = re.compile(
-    r"(?<!\d)/|/(?!\d)|[,;|\t~•·:–—]|-{2,}|\s-|-\s|\s(?:or|&|and)\s|\b(?i:a\.?k\.?a\b\.?|alias\b)"
-)
+_DOUBLE_QUOTED = r"""["“”«]([^"“”«»]+)["“”»]"""
+_SINGLE_QUOTED = r"(?<!\w)['‘’]((?:[^'‘’]|(?<=\w)['’](?=\w))+)['‘’](?!\w)"  # 'Red', 'O'Neil'
+_QUOTED = re.compile(f"{_DOUBLE_QUOTED}|{_SINGLE_QUOTED}")
+# What stands between two names for one person.
+_ALTERNATIVES = re.compile("|".join([
+    r"(?<!\d)/|/(?!\d)",  # not the slash in "7/9"
+    r"[,;|\t~•·:–—]",
+    r"-{2,}|\s-|-\s",  # not the hyphen in "Obi-Wan"
+    r"\s(?:or|&|and)\s",
+    r"\b(?i:a\.?k\.?a\b\.?|alias\b)",
+]))  # fmt: skip
 _PAIR = re.compile(r"([^\W\d_][\w'’. -]{0,40}) (?:and|&) ([^\W\d_][\w'’. -]{0,40})")
-_CUE = re.compile(
-    r"\b(?:go(?:es|ing)? by|known(?: \w+)?(?: to [a-z ]+?)? as|prefers?(?: to be called)?"
-    r"|call(?:s|ed)?(?: (?:her|him|them|me|it)(?:self)?)?|nick ?named?|code ?named?"
-    r"|answers to|formerly(?: named)?|born|just|simply|or)\b:?\s+",
-    re.IGNORECASE,
-)
-_PRONUNCIATION = re.compile(
-    r"(?i:pronounc|pron\.|\bsaid\b|sounds like|rhymes|meaning|means)"
-    r"|[A-Z]{2,}-[a-z]|[a-z]-[A-Z]{2,}|^/|[ˈˌəː]|^[A-Z]?[a-z]*-[a-z]+"
-)
+# Words that announce another name.
+_CUES = "|".join([
+    r"go(?:es|ing)? by",
+    r"known(?: \w+)?(?: to [a-z ]+?)? as",  # "known only to friends as"
+    r"prefers?(?: to be called)?",
+    r"call(?:s|ed)?(?: (?:her|him|them|me|it)(?:self)?)?",
+    r"nick ?named?|code ?named?|answers to|formerly(?: named)?|born|just|simply|or",
+])  # fmt: skip
+_CUE = re.compile(rf"\b(?:{_CUES})\b:?\s+", re.IGNORECASE)
+# A remark on how to say the name, or what it means.
+_PRONUNCIATION = re.compile("|".join([
+    r"(?i:pronounc|pron\.|\bsaid\b|sounds like|rhymes|meaning|means)",
+    r"[A-Z]{2,}-[a-z]|[a-z]-[A-Z]{2,}|^[A-Z]?[a-z]*-[a-z]+",  # shiv-AWN, Shiv-awn
+    r"^/|[ˈˌəː]",  # the phonetic alphabet
+]))  # fmt: skip
 _SELF_INTRODUCTION = re.compile(
     r"(?i)^(?:(?:my|his|her|their) name(?: is|['’]s)|it['’]s|i['’]m|i am|just) "
 )
@@ -49,7 +63,8 @@ _SELF_INTRODUCTION = re.compile(
 _HINTS = english.words("""
     name names here insert your character explanatory self-explanatory optional required obvious
     obviously tbd tba wip none unknown nothing something anything redacted classified surname first
-    last please any etc what blank fill duh xxx description picture if it should must""")
+    last please any etc what blank fill duh xxx description picture if it should must
+    sex gender race age species""")
 _REMARKS = english.FUNCTION_WORDS | english.words("male female npc deceased dead retired human n")
 _NO_ALIAS = _REMARKS | english.TITLES | english.NAME_SUFFIXES
 _LINKS = english.PARTICLES | english.words("the of from y")
@@ -63,7 +78,7 @@ def plain(line: str) -> str:
     if not line.isascii():
         line = unicodedata.normalize("NFKC", line.replace("´", "'"))
         line = line.translate(_SMALL_CAPITALS) if _SMALL_CAPITAL.search(line) else line
-    if len(line) < 80:
+    if len(line) < MAX_SPACED_OUT:
         line = _SPACED_OUT.sub(lambda match: match[0].replace(" ", ""), line)
     return line.strip()
 
@@ -103,7 +118,11 @@ def leading_name(text: str) -> str:
 
 def _tidy(name: str) -> str:
     """Shouted names get ordinary capitals; model numbers and acronyms keep theirs."""
-    shouted = name.isupper() and len(name) > 4 and not any(c.isdigit() or c == "." for c in name)
+    shouted = (
+        name.isupper()
+        and len(name) > MAX_ACRONYM
+        and not any(c.isdigit() or c == "." for c in name)
+    )
     return name.title() if shouted else name
 
 
@@ -170,13 +189,8 @@ def _first_word(person: Person) -> str:
     return person.name.split()[0]
 
 
-def read_name(value: str) -> Person | None:
-    """The person that a name field gives, or None if it is blank or still the form's own hint."""
-    value = without_level(plain(_MASK.sub(",", value[:MAX_VALUE])))
-    value = _DOUBLE_TITLE.sub(r"\1", value) if "/" in value else value
-    if _SIMPLE.fullmatch(value):
-        name = _main_name(value)
-        return Person(name) if name else None
+def _first_and_other_names(value: str) -> tuple[str, list[str]]:
+    """The part of a name field that should hold the name, and the parts that may hold aliases."""
     if whole := _BRACKETED.fullmatch(value):
         value = whole[1]
     remarks = [text for text in _BRACKETED.findall(value) if not _PRONUNCIATION.search(text)]
@@ -186,7 +200,17 @@ def read_name(value: str) -> Person | None:
     # The name proper, or failing that the nickname or the title.
     first, *others = [*named[:1], *_quotations(value), *named[1:]] or [undecorated(value)]
     others += [part for remark in remarks for part in _ALTERNATIVES.split(remark)]
-    others += [first] if _CUE.search(first) else []
+    return first, [*others, first] if _CUE.search(first) else others
+
+
+def read_name(value: str) -> Person | None:
+    """The person that a name field gives, or None if it is blank or still the form's own hint."""
+    value = without_level(plain(_MASK.sub(",", value[:MAX_VALUE])))
+    value = _DOUBLE_TITLE.sub(r"\1", value) if "/" in value else value
+    if _SIMPLE.fullmatch(value):
+        name = _main_name(value)
+        return Person(name) if name else None
+    first, others = _first_and_other_names(value)
     name = _main_name(first)
     introduced = name or _CUE.search(f"{first} ")
     aliases = [_alias(other) for other in others if introduced or _CUE.search(other)]

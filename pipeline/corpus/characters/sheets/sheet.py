@@ -14,7 +14,7 @@ Leads = Mapping[str, int]
 MANY_WRITERS = ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Candidate:
     """A post that may hold a sheet."""
 
@@ -39,7 +39,7 @@ class Certainty(IntEnum):
     SURE = 2
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sheet:
     post: Candidate
     person: Person

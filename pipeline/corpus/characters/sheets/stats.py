@@ -11,6 +11,7 @@ WORDS_PER_NUMBER = 5
 WORDS_PER_SENTENCE_WORD = 8
 # Game levels seldom go higher, and characters are seldom younger.
 MAX_LEVEL, MIN_AGE = 20, 13
+MIN_ATTRIBUTES = 3
 
 _SENTENCE_WORDS = english.AUXILIARIES | english.words("""
     the a an to that this it he she him his her they them their i me my we you your""")
@@ -23,10 +24,14 @@ _RACES = english.words("""
 _CLASSES = english.words("""
     barbarian bard cleric druid fighter monk paladin ranger rogue sorcerer sorceress warlock wizard
     artificer alchemist mage warrior thief soldier scout""")
+_ATTRIBUTES = english.words("""
+    str dex con int wis cha strength dexterity constitution intelligence wisdom charisma agility
+    stamina endurance wits willpower might intellect cunning presence vigor smarts spirit luck""")
 _LEVEL_WORDS = english.words("level lvl lv")
 _FILLERS = english.FUNCTION_WORDS | english.words(
     "m f size sex gender race age aged year years old"
 )
+_NO_KIND = _SEXES | _SIZES | _ALIGNMENTS | _FILLERS | _LEVEL_WORDS
 _THINGS = english.words("""
     beast animal creature vehicle ship starship starfighter transport freighter speeder walker mount
     pet familiar companion follower minion""")
@@ -37,7 +42,11 @@ _MODIFIER_OR_DICE = re.compile(r"(?<![\w+-])[+-]\d|\b\d*d\d")
 _LIST_NUMBER = re.compile(r"^\W*\d\d?[.)] ")
 _YEARS = re.compile(r"(?i)\b(\d+)[ -](?:years?|yrs?)[ -]old\b|\baged?\W{1,3}(\d+)")
 _LEVEL = re.compile(r"(?i)\b(?:level|lvl|lv)\W{0,3}(\d+)|\b(\d+)(?:st|nd|rd|th)[ -]level")
-_WORD_AND_NUMBER = re.compile(rf"({_WORD.pattern})[ /]?(\d+)\b")
+_IN_BRACKETS = re.compile(r"\(.*?\)")
+_BARE_NUMBER = re.compile(r"(?<!\S)(\d{1,4})\s*(?:[,|]|$)")
+_PRONOUNS = re.compile(r"(?i)\b(?:she/her|he/him|they/them)\b")
+_NUMBERS_FOLLOW = re.compile(r"(?i)\b(?:init|initiative|hp|ac|xp|speed)\b.*|;.*")
+_WORD_AND_NUMBER = re.compile(rf"({_WORD.pattern})[ /]?(\d{{1,3}})\b")
 
 
 def reads_as_prose(text: str) -> bool:
@@ -69,7 +78,16 @@ def is_summary(text: str) -> bool:
     words = set(_WORD.findall(text.lower()))
     described = not (words.isdisjoint(_SEXES) and words.isdisjoint(_RACES))
     levelled = not words.isdisjoint(_CLASSES) and any(map(str.isdigit, text))
-    return described or levelled or bool(_YEARS.search(text))
+    return described or levelled or bool(_YEARS.search(text) or _PRONOUNS.search(text))
+
+
+def rates_attributes(text: str) -> bool:
+    """Whether these numbers rate strength, wits and the like, as no tally or list of gear does."""
+    return len(_ATTRIBUTES.intersection(_WORD.findall(text.lower()))) >= MIN_ATTRIBUTES
+
+
+def has_gender(summary: str) -> bool:
+    return not _SEXES.isdisjoint(_WORD.findall(summary.lower()))
 
 
 def is_of_a_thing(summary: str) -> bool:
@@ -94,38 +112,46 @@ def name_before_summary(text: str) -> str:
         numbered = bool(re.match(r"\W{0,2}\d", rest))
         if lower in {"male", "female"} or next_too or (len(lower) > 1 and (set_apart or numbered)):
             # "Ana Roe, 3rd-level elf" loses the whole clause.
-            return re.sub(r"[,|(]\s*\d[^,]*$", "", text[: word.start()]).rstrip(" ,|(-–—:")
+            return re.sub(r"[,|(]\s*\d.*", "", text[: word.start()]).rstrip(" ,|(-–—:")
     return text
+
+
+def read_level(text: str) -> str | None:
+    found = _LEVEL.search(text)
+    return found and (found[1] or found[2])
+
+
+def _classes(kinds: list[str], text: str) -> list[str]:
+    """A small number after the first word may be an age, but after a later one it is a level."""
+    levelled = {word for word, n in _WORD_AND_NUMBER.findall(text) if int(n) <= MAX_LEVEL}
+    levelled -= {*kinds[:1]}
+    found = [word for word in kinds if word.lower() in _CLASSES or word in levelled]
+    return [word for word in dict.fromkeys(found) if word.lower() not in _RACES]
+
+
+def _race(others: list[str], text: str) -> str | None:
+    """An unknown word is the race only where nothing else could be: "Female Kenku"."""
+    if known := [word for word in others if word.lower() in _RACES]:
+        return known[0]
+    is_alone = len(others) == 1 and others[0][0].isupper()
+    return others[0] if is_alone and re.search(rf"\w {re.escape(others[0])}", text) else None
 
 
 def read_summary(text: str) -> dict[str, str]:
     """The gender, age, race, class and level that a summary gives."""
-    found: dict[str, str] = {}
-    if years := _YEARS.search(text):
-        found["age"] = years[1] or years[2]
-    if level := _LEVEL.search(text):
-        found["level"] = level[1] or level[2]
-    text = re.sub(r"\(.*?\)", " ", _LEVEL.sub(" ", _YEARS.sub(" ", text)))
+    level, years, pronouns = read_level(text), _YEARS.search(text), _PRONOUNS.search(text)
+    for pattern in (_LEVEL, _YEARS, _PRONOUNS, _IN_BRACKETS, _NUMBERS_FOLLOW):
+        text = pattern.sub("", text)
     words = _WORD.findall(text)
-    if sexes := [word for word in words if word.lower() in _SEXES]:
-        found["gender"] = sexes[0]
-    no_kind = _SEXES | _SIZES | _ALIGNMENTS | _FILLERS | _LEVEL_WORDS
-    kinds = [word for word in words if word.lower() not in no_kind]
-    numbered = {word: int(number) for word, number in _WORD_AND_NUMBER.findall(text)}
-    # A number after the race is an age ("Elf 24"), and after a later word a level ("Elf Bard 3").
-    classes = [
-        word
-        for word in kinds
-        if word.lower() in _CLASSES or (word != kinds[0] and numbered.get(word, 99) <= MAX_LEVEL)
-    ]
-    classes = [word for word in classes if word.lower() not in _RACES]
-    if classes:
-        found["class"] = "/".join(dict.fromkeys(classes))
-    elif (last := re.search(r"\s(\d{1,4})\s*$", text)) and int(last[1]) >= MIN_AGE:
-        found.setdefault("age", last[1])
-    others = [word for word in kinds if word not in classes]
-    races = [word for word in others if word.lower() in _RACES]
-    # An unknown word is the race only where nothing else could be.
-    if races or (len(others) == 1 and others[0][0].isupper() and (sexes or classes)):
-        found["race"] = (races or others)[0]
-    return found
+    kinds = [word for word in words if word.lower() not in _NO_KIND]
+    classes = _classes(kinds, text)
+    bare_ages = [] if classes else [n for n in _BARE_NUMBER.findall(text) if int(n) >= MIN_AGE]
+    sexes = [word for word in words if word.lower() in _SEXES]
+    found = {
+        "gender": next(iter(sexes), pronouns and pronouns[0]),
+        "age": (years[1] or years[2]) if years else next(iter(bare_ages), None),
+        "race": _race([word for word in kinds if word not in classes], text),
+        "class": "/".join(classes),
+        "level": level,
+    }
+    return {field: value for field, value in found.items() if value}

@@ -12,49 +12,81 @@ from warehouse.text import english
 # The subject of a sheet shows early; reading on only adds its relatives and enemies.
 READ_CHARACTERS = 4000
 OPENING_CHARACTERS = 500
-HALF_WEIGHT_AT = 1000
+# How many characters before a name are searched for a cue.
+BEFORE_SENTENCE, BEFORE_ASIDE, BEFORE_INTRODUCTION = 8, 20, 40
+# Quotation marks or ornaments may stand before a text's first word.
+FIRST_WORD = 3
 
-_CAPITALISED = (
-    r"(?:[^\W\d_a-zà-ÿа-я]|\d+-?[A-Z]|[a-z]{1,2}['’-][A-Z])\w*"
-    r"(?:(?:[-/]|['’](?!(?:s|d|m|ll|ve|re)\b))\w+)*"
-)
+
+class _Weight:
+    """What one mention of a name counts. The figures were tuned on `benchmarks.corpus.prose`."""
+
+    PLAIN = 1.0
+    SUBJECT = 1.0  # added for each of: before a verb, opening a sentence too, being defined
+    ASIDE = 0.2  # in place of all that: "her father Osric", "in Karrow"
+    NAMED = 2.0  # added: "a girl named Ana"
+    FIRST_WORDS = 3.0  # added where the text opens with it as the subject
+    ORDINARY = 0.6  # a factor: "Hope" may be no name
+    SURNAME = 0.9  # a factor: the family shares it
+    HALVED_AT = 1000  # characters into the text
+    # Added however late they come.
+    FIRST_PERSON_NAMED = 1.5
+    INTRODUCED = 4.0
+    # For a name that opens all of the player's story sentences. A few of those prove little, so
+    # the share is of at least so many.
+    PLAYED, MIN_LEADS = 12.0, 4
+
+
+# How a name is written.
+_CAPITAL = r"(?:[^\W\d_a-zà-ÿа-я]|\d+-?[A-Z]|[a-z]{1,2}['’-][A-Z])"  # A, 4-L, d'A
+_JOINT = r"(?:[-/]|['’](?!(?:s|d|m|ll|ve|re)\b))"  # Obi-Wan and O'Neil, but not Ana's
 _ABBREVIATED = "|".join(sorted(title.title() for title in english.ABBREVIATED_TITLES))
-_WORD = rf"(?:(?:{_ABBREVIATED})\.|(?:[A-Z]\.)+|{_CAPITALISED})"
+_WORD = rf"(?:(?:{_ABBREVIATED})\.|(?:[A-Z]\.)+|{_CAPITAL}\w*(?:{_JOINT}\w+)*)"
 _NICKNAME = r"""["“'‘][^"“”'‘’\n]{1,25}["”'’]"""
-_PARTICLES = "|".join(sorted(english.PARTICLES))
-_NAME = rf"{_WORD}(?: (?:(?:{_PARTICLES}) )*(?:{_NICKNAME} )?{_WORD}){{0,5}}"
+_PARTICLE = f"(?:{'|'.join(sorted(english.PARTICLES))})"
+_NAME = rf"{_WORD}(?: (?:{_PARTICLE} )*(?:{_NICKNAME} )?{_WORD}){{0,5}}"
 _RUN = re.compile(rf"(?<![\w@-])(?<!\w['’]){_NAME}")
-_IS = r"(?:is|was|are|were) (?:an?|the|one|born|\d)\b"
-_DEFINED = re.compile(rf"(?: \([^)]*\))?(?:,[^.]{{0,120}},[\"”]?|,)? {_IS}|, an? ")
-# "Ana Roe is a...", '"Red" was the...', "Unit 7 is a...", "Brann the Bold, a knight,..."
+# "Ana Roe", '"Red"', "Unit 7", "Brann the Bold"
 _OPENING = re.compile(
-    rf"[\W_]{{0,3}}(?P<name>{_NAME}(?: (?:the|of|of the) {_NAME})?(?: \d+)?)(?P<end>,?[\"”]?)"
+    rf"[\W_]{{0,{FIRST_WORD}}}(?P<name>{_NAME}(?: (?:the|of|of the) {_NAME})?(?: \d+)?),?[\"”]?"
 )
-_INTRODUCED = re.compile(
-    r"(?:\b(?:my|the) (?:\w+ )?name(?: is|['’]s)|^name['’]s|\bname\?\W+(?:it['’]s|it is)?"
-    r"|\bcall(?:s|ed)? me|\bnamed me|\bi go by|\bi(?: am|['’]m)"
-    r"|\bi(?: am|['’]m| was)(?: called| known as| named| born)"
-    r"|(?:^|[.!?] )(?:his|her|their) (?:\w+ )?name (?:is|was)"
-    r"|^\W*(?:this is|meet|introducing|enter)|\b(?:she|he) (?:is|was) (?:called|named))\W{1,3}$",
-    re.IGNORECASE,
-)
-_NAMED = re.compile(
-    r"\b(?:named|called|known as|name of|the name|(?:call|named) h(?:er|im))\W{1,3}$"
-)
-_ASIDE = re.compile(
-    r"\b(?:(?:father|mother|brother|sister|son|daughter|wife|husband|friend|uncle|aunt|mentor"
-    r"|master|dog|cat|horse|parents|town|village|city)(?:,| named| called| was| is)?"
-    r"|in|at|from|of|on|near|into|the|an?) $",
-    re.IGNORECASE,
-)
-_SENTENCE_START = re.compile(r"""(?:[\n\t]|[.!?:]["”’)]* )[\W_]*$""")
+_PRESENTED = re.compile(rf"\b(?:named|(?:[Hh]is|[Hh]er) name is) (?P<name>{_NAME})")
+_ASKED_TO_CALL = re.compile(rf"(?:calls? (?:me|her|him)|goes by|go by) \W?({_NAME})")
+
+# What comes after a name.
+_REMARK = r"(?: \([^)]*\))?(?:,[^.]{0,120},[\"”]?|,)?"  # " (Red)", ", born in Karrow,"
+_DEFINED = re.compile(rf"{_REMARK} (?:is|was|are|were) (?:an?|the|one|born|\d)\b|, an? ")
 _VERBS = "|".join(sorted(english.IRREGULAR_PAST | english.AUXILIARIES))
 _PREDICATE = re.compile(rf"['’]s\b| (?:[a-z]+(?:ed|s|ly)|never|{_VERBS})\b")
 _OTHER_NAME = re.compile(
     r" \((?P<bracket>[^()]{1,60})\)"
     r"|,? \(?(?P<cue>(?:\w+ ){0,2}(?:known|nicknamed|called|born|or|aka)\b[^,.()]{1,60})"
 )
-_ASKED_TO_CALL = re.compile(rf"(?:calls? (?:me|her|him)|goes by|go by) \W?({_NAME})")
+
+# What comes before a name.
+_INTRODUCTIONS = "|".join([
+    r"\b(?:my|the) (?:\w+ )?name(?: is|['’]s)|^name['’]s",  # "My real name is"
+    r"\bname\?\W+(?:it['’]s|it is)?",  # "My name? It's"
+    r"\bcall(?:s|ed)? me|\bnamed me|\bi go by|\bi(?: am|['’]m)",
+    r"\bi(?: am|['’]m| was)(?: called| known as| named| born)",
+    r"(?:^|[.!?] )(?:his|her|their) (?:\w+ )?name (?:is|was)",
+    r"^\W*(?:this is|meet|introducing|enter)",
+    r"\b(?:she|he) (?:is|was) (?:called|named)",
+])  # fmt: skip
+_INTRODUCED = re.compile(rf"(?:{_INTRODUCTIONS})\W{{1,3}}$", re.IGNORECASE)
+_NAMED = re.compile(
+    r"\b(?:named|called|known as|name of|the name|(?:call|named) h(?:er|im))\W{1,3}$"
+)
+_SOMEONE_ELSE = (
+    "father|mother|brother|sister|son|daughter|wife|husband|friend|uncle|aunt|mentor|master|dog|cat"
+    "|horse|parents|town|village|city"
+)
+_BEFORE_A_PLACE = "in|at|from|of|on|near|into|the|an?"
+_ASIDE = re.compile(
+    rf"\b(?:(?:{_SOMEONE_ELSE})(?:,| named| called| was| is)?|{_BEFORE_A_PLACE}) $", re.IGNORECASE
+)
+_SENTENCE_START = re.compile(r"""(?:[\n\t]|[.!?:]["”’)]* )[\W_]*$""")
+
 _NO_NAMES = english.NOT_NAMES | english.TITLES
 _OPENERS = english.FUNCTION_WORDS | english.words("born meet young little poor raised")
 
@@ -115,58 +147,77 @@ def opening_subject(text: str) -> Person | None:
     return None if is_clause else _person(name, text, opening.end("name"))
 
 
+def named_person(text: str) -> Person | None:
+    """The first person whom the text presents as "a smuggler named Ana Roe"."""
+    for found in _PRESENTED.finditer(text):
+        if not _ASIDE.search(text, max(found.start() - BEFORE_ASIDE, 0), found.start("name")):
+            return _person(found["name"], text, found.end())
+    return None
+
+
+def _weight(text: str, start: int, end: int, *, opens: bool, subject: bool) -> float:
+    """How much the words around a name show that the text is about its bearer."""
+    before = text[max(start - BEFORE_INTRODUCTION, 0) : start]
+    if _ASIDE.search(before[-BEFORE_ASIDE:]):
+        return _Weight.ASIDE
+    signs = subject + (opens and subject) + bool(_DEFINED.match(text, end))
+    return _Weight.PLAIN + _Weight.SUBJECT * signs + _Weight.NAMED * bool(_NAMED.search(before))
+
+
 def _mentions(text: str, leads: Mapping[str, int]) -> Iterator[_Mention]:
-    for match in _RUN.finditer(text):
-        start, end = match.span()
-        opens = start < 3 or bool(_SENTENCE_START.search(text, max(start - 8, 0), start))
-        name = _name_in(match[0], opens)
-        parts = (
-            [part.lower() for part in name_parts(re.sub(f"{_NICKNAME} ", "", name))] if name else []
+    for run in _RUN.finditer(text):
+        start, end = run.span()
+        opens_text = start < FIRST_WORD
+        opens = opens_text or bool(
+            _SENTENCE_START.search(text, max(start - BEFORE_SENTENCE, 0), start)
         )
+        name = _name_in(run[0], opens)
+        parts = [part.lower() for part in name_parts(re.sub(f"{_NICKNAME} ", "", name))]
         parts = [part for part in parts if part not in english.NOT_NAMES]
         if not parts or text[end : end + 1] == ":":
             continue
-        start += match[0].rfind(name)
-        before = text[max(start - 40, 0) : start]
-        introduced = bool(_INTRODUCED.search(before))
-        ordinary = all(map(english.is_ordinary, parts))
+        start += run[0].rfind(name)
+        introduced = bool(_INTRODUCED.search(text[max(start - BEFORE_INTRODUCTION, 0) : start]))
         subject = bool(_PREDICATE.match(text, end))
+        ordinary = all(map(english.is_ordinary, parts))
         known_name = english.is_also_name(parts[0]) or leads.get(parts[0], 0) > 1
+        # "Rain fell" opens with a capital like any sentence.
         if ordinary and opens and len(parts) == 1 and not (introduced or (subject and known_name)):
             continue
-        weight = 1.0 + subject + opens * subject + bool(_DEFINED.match(text, end))
-        if _ASIDE.search(before[-20:]):
-            weight = 0.2
-        elif _NAMED.search(before):
-            weight += 2
-        weight += 3 * (match.start() < 3 and subject)
-        yield _Mention(name, parts, end, weight * (0.6 if ordinary else 1), introduced)
+        weight = _weight(text, start, end, opens=opens, subject=subject)
+        weight += _Weight.FIRST_WORDS * (opens_text and subject)
+        yield _Mention(name, parts, end, weight * (_Weight.ORDINARY if ordinary else 1), introduced)
+
+
+def _is_fuller(mention: _Mention, known: _Mention, part: str) -> bool:
+    """Whether "Ana Roe" is the full name of the "Ana" or "Roe" met before; "Old Roe" is not."""
+    longer = len(known.parts) == 1 < len(mention.parts) and mention.weight >= _Weight.PLAIN
+    return longer and (part == mention.parts[0] or not english.is_ordinary(mention.parts[0]))
 
 
 def _most_prominent(text: str, leads: Mapping[str, int]) -> tuple[Person, bool, int] | None:
+    """The person, whether the text introduces them, and how often it names them."""
     scores: dict[str, float] = defaultdict(float)
     counts: Counter[str] = Counter()
     fullest: dict[str, _Mention] = {}
-    seen = 0.0
+    nobody_yet = True
     for mention in _mentions(text, leads):
         if mention.introduced and mention.end < OPENING_CHARACTERS:
             return _person(mention.name, text, mention.end), True, 1
-        # The first person named is likelier than any later one.
-        bonus = 1.5 * (mention.weight >= 1 > seen) + 4 * mention.introduced
-        weight = mention.weight / (1 + mention.end / HALF_WEIGHT_AT) + bonus
-        seen = max(seen, mention.weight)
+        weight = mention.weight / (1 + mention.end / _Weight.HALVED_AT)
+        weight += _Weight.INTRODUCED * mention.introduced
+        if nobody_yet and mention.weight >= _Weight.PLAIN:
+            weight += _Weight.FIRST_PERSON_NAMED
+            nobody_yet = False
         for part in mention.parts:
-            # A surname is shared with the family, so it counts for less beside a first name.
-            scores[part] += weight * (1 if part == mention.parts[0] else 0.9)
+            scores[part] += weight * (1 if part == mention.parts[0] else _Weight.SURNAME)
             counts[part] += 1
-            known = fullest.setdefault(part, mention)
-            fuller = len(known.parts) == 1 < len(mention.parts) and mention.weight >= 1
-            if fuller and (part == mention.parts[0] or not english.is_ordinary(mention.parts[0])):
+            if _is_fuller(mention, fullest.setdefault(part, mention), part):
                 fullest[part] = mention
     if not scores:
         return None
-    total = max(sum(leads.values()), 4)
-    best = max(scores, key=lambda word: scores[word] + 12 * leads.get(word, 0) / total)
+    per_lead = _Weight.PLAYED / max(sum(leads.values()), _Weight.MIN_LEADS)
+    best = max(scores, key=lambda word: scores[word] + per_lead * leads.get(word, 0))
     return _person(fullest[best].name, text, fullest[best].end), False, counts[best]
 
 
@@ -181,8 +232,6 @@ def guess_subject(text: str, leads: Mapping[str, int]) -> Guess | None:
         if found is None:
             return None
         person, introduced, mentions = found
-    if ("call" in opening or "s by " in opening or "go by" in opening) and (
-        asked := _ASKED_TO_CALL.search(opening)
-    ):
+    if asked := _ASKED_TO_CALL.search(opening):
         person = person.also([asked[1]])
     return Guess(person, introduced, mentions, sum(leads.get(word, 0) for word in person.words))

@@ -3,6 +3,7 @@
 from pipeline.corpus.characters.sheets.forms.prose import (
     ABOUT_A_PERSON,
     MIN_WORDS,
+    PITCH_REACH,
     TABLE_TALK,
     is_pitch,
 )
@@ -29,7 +30,9 @@ def _certainty(person: Person, post: Candidate, index: int, leads: Leads) -> Cer
     opens_body = words[0].lower().removesuffix("'s").removesuffix("’s") in person.words
     if post.tab != "char":
         # A reply may open with the name of whom it answers, but then it does not tell of them.
-        if not is_pitch(body):
+        heading = post.lines[index]
+        is_sentence = heading.is_prose or heading.text.rstrip('"”').endswith(".")
+        if index >= PITCH_REACH or is_sentence or not is_pitch(body):
             return None
         return Certainty.LIKELY if opens_body else Certainty.IF_PLAYED
     if times_led(person, leads):

@@ -9,6 +9,8 @@ import re
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from pipeline.corpus.characters.sheets import stats
+from pipeline.corpus.characters.sheets.forms.prose import is_pitch
 from pipeline.corpus.characters.sheets.headings import (
     heading_name,
     is_named_again,
@@ -23,7 +25,9 @@ from pipeline.corpus.person import Person
 from warehouse.text import english
 
 _BEFORE_LABEL = r"^[^a-z\n]*(?:\[[^\]\n]*\][^a-z\n]*)*(?:[a-z']+ )?"  # marks, tags and one word
-_COMMONEST_LABELS = "name|age|race|personality|appearance|background|history|bio|n a m e"
+_COMMONEST_LABELS = (
+    "name|character|age|race|concept|personality|appearance|background|history|bio|n a m e"
+)
 _AFTER_LABEL = r"(?:[^a-z \n]| [^a-z\n]|$)"
 _ORNAMENTAL_LETTERS = "ɴᴀᴍᴇ|[𝐀-𝚣Ａ-ｚ]{3}"
 SIGN = rf"(?im){_BEFORE_LABEL}(?:{_COMMONEST_LABELS}){_AFTER_LABEL}|{_ORNAMENTAL_LETTERS}"
@@ -62,6 +66,7 @@ class Form:
     nicknames: list[str] = field(default_factory=list)
     fields: set[str] = field(default_factory=set)
     personal: set[str] = field(default_factory=set)
+    has_numbers: bool = False
     filled: int = 0  # personal fields that have an answer
 
     def add(self, line: Line, value: str) -> None:
@@ -144,6 +149,8 @@ def _read_forms(post: Candidate, leads: Leads) -> list[Form]:
     lines = post.lines
     forms: list[Form] = []
     for index, line in enumerate(lines):
+        if forms and not forms[-1].has_numbers:
+            forms[-1].has_numbers = line.is_stats
         if line.role is Role.TEXT or (line.role is Role.OTHER and not forms):
             continue
         renamed = not forms or (line.role is Role.NAME and forms[-1].is_ended_by_name(line.field))
@@ -169,17 +176,22 @@ def _person_of(form: Form, text: str, leads: Leads) -> Person | None:
     return person and person.also(form.nicknames)
 
 
-def _certainty(form: Form, post: Candidate, length: int) -> Certainty | None:
+def _certainty(form: Form, post: Candidate, text: str) -> Certainty | None:
     if post.tab == "ic" and post.position >= 0:
         return Certainty.SURE if form.name_labels and form.filled >= MIN_FILLED_IN_STORY else None
     if form.odd_heading and not form.name_labels and post.tab != "char":
         return Certainty.IF_PLAYED if form.filled >= MIN_FILLED else None
     if form.filled >= MIN_FILLED:
         stated = form.person or form.nicknames or post.tab == "char"
-        return Certainty.SURE if stated else Certainty.LIKELY
+        if stated:
+            return Certainty.SURE
+        # With no name, the answers may be a game master's advice on what to write.
+        return Certainty.LIKELY if is_pitch(post.text[form.start :]) else None
+    if form.name_labels and form.has_numbers and stats.rates_attributes(text):
+        return Certainty.SURE
     if post.tab != "char":
         # Away from the character tab, a name and an age may be the player's own.
-        has_more = form.fields or length > MIN_TEXT
+        has_more = form.fields or len(text) > MIN_TEXT
         return Certainty.IF_PLAYED if post.tab == "ooc" and form.name_labels and has_more else None
     if form.filled or (form.name_labels and len(form.personal) < MIN_FILLED):
         return Certainty.SURE
@@ -192,7 +204,7 @@ def read(post: Candidate, leads: Leads) -> list[Sheet]:
     sheets = []
     edges = [0, *(form.start for form in forms[1:]), len(post.text)]
     for form, (start, end) in zip(forms, pairwise(edges), strict=False):
-        certainty = _certainty(form, post, end - start)
+        certainty = _certainty(form, post, post.text[start:end])
         if certainty is not None and (person := _person_of(form, post.text[start:end], leads)):
             named_at = form.named_at if form.person else None
             sheets.append(Sheet(post, person, certainty, form.start, end, named_at))

@@ -28,13 +28,14 @@ _SHORT_LINE = r"[^\n]{0,60}"
 _LINE_WITH_NUMBER = rf"{_SHORT_LINE}[0-9●•][^\n]*\n\s*"
 SIGN = (
     rf"(?m)^(?:{_LINE_WITH_NUMBER}){{2}}"
-    rf"|^[^\n]{{0,40}}(?i-u:\b(?:male|female|years old|human|elf|dwarf|level|lvl)\b){_SHORT_LINE}$"
+    rf"|^[^\n]{{0,40}}(?i-u:\b(?:male|female|she/her|he/him|they/them|years old|human|elf|dwarf|level|lvl)\b){_SHORT_LINE}$"
 )
 
 # A title, a race or a picture's caption may stand between the name and the block.
-HEADING_REACH = 3
+HEADING_REACH = 4
 # A fight's tally gives a name, hit points and armour. A sheet has more numbers than that.
 MIN_NUMBERS = 8
+MIN_BLOCK_LINES = 3
 # With fewer words below it, a name and a summary are an entry in a list of the cast.
 MIN_WORDS = 30
 _TOLD_FIELDS = frozenset({"history", "personality", "appearance"})
@@ -46,8 +47,12 @@ class _Head:
 
     index: int  # of the line with the name
     person: Person
-    summed_up: bool
+    summary: str
     levelled: bool
+
+    @property
+    def is_name_like(self) -> bool:
+        return any(map(english.is_name_like, self.person.words))
 
 
 def _opens_block(line: Line) -> bool:
@@ -60,8 +65,10 @@ def _headings(lines: list[Line], index: int, floor: int) -> dict[int, Person]:
     for at in reversed(range(max(index - HEADING_REACH, floor), index)):
         line = lines[at]
         if line.role not in {Role.TEXT, Role.OTHER}:
-            if line.role is Role.NAME or not line.value:
-                return {}  # what follows a label is its answer, as under "Equipment:"
+            if line.role is Role.NAME:
+                return {}
+            if not line.value and not lines[index].is_summary:
+                found.clear()  # what follows a label is its answer, as under "Skills:"
             break
         if line.is_prose and found:
             break
@@ -81,8 +88,8 @@ def _head_at(post: Candidate, index: int, floor: int, leads: Leads) -> _Head | N
     if not names:
         return None
     at = max(names, key=lambda at: signs_of_a_name(names[at], lines[at], post.text, leads))
-    summed_up = any(line.is_summary for line in lines[at : index + HEADING_REACH])
-    return _Head(at, names[at], summed_up, has_level(lines[at]))
+    summary = " ".join(line.text for line in lines[at : index + HEADING_REACH] if line.is_summary)
+    return _Head(at, names[at], summary, has_level(lines[at]))
 
 
 def _heads(post: Candidate, leads: Leads) -> Iterator[_Head]:
@@ -93,9 +100,11 @@ def _heads(post: Candidate, leads: Leads) -> Iterator[_Head]:
             continue
         may_open = first or line.is_summary or has_level(line)
         head = _head_at(post, index, floor, leads) if may_open else None
+        if head and not (first or head.levelled or head.is_name_like):
+            head = None
         if head:
             yield head
-        floor = index + (HEADING_REACH if head else 1)
+        floor = index + (MIN_BLOCK_LINES if head else 1)
         first &= not (head or line.is_stats)
 
 
@@ -117,30 +126,48 @@ def _certainty(head: _Head, body: list[Line], post: Candidate) -> Certainty | No
     prose = " ".join(line.text for line in body if line.is_prose)
     about_them = post.tab == "char" or bool(_told(body)) or is_pitch(prose)
     told = about_them and len(prose.split()) >= MIN_WORDS
-    if stats.is_of_a_thing(" ".join(line.text for line in body[1:2] if not line.is_prose)):
-        return None
-    name_like = any(map(english.is_name_like, head.person.words))
-    if head.summed_up and (numbered or (told and (name_like or _told(body)))):
+    # "Goblin Warrior" and "RX-7 Medical Droid" are kinds of being.
+    kind = len(head.person.words) > 1 and stats.is_summary_word(head.person.name.split()[-1])
+    if kind and not stats.has_gender(head.summary):
+        return Certainty.IF_PLAYED if numbered else None
+    name_like = head.is_name_like
+    if head.summary and (numbered or (told and (name_like or _told(body)))):
         return Certainty.SURE
-    if numbered and name_like and (head.levelled or post.tab == "char" or _told(body)):
+    rated = stats.rates_attributes(" ".join(line.text for line in body if line.is_stats))
+    if numbered and name_like and (rated or head.levelled or post.tab == "char" or _told(body)):
         return Certainty.SURE
-    if post.tab == "char" and post.position >= 0 and (numbered or (head.summed_up and name_like)):
+    if post.tab == "char" and post.position >= 0 and (numbered or (head.summary and name_like)):
         return Certainty.LIKELY
-    return Certainty.IF_PLAYED if numbered else None
+    # A name above a tally or some dice is no sheet, even if its writer plays that name.
+    return Certainty.IF_PLAYED if numbered and (rated or head.levelled) else None
+
+
+def _is_second_character(head: _Head, body: list[Line], told_above: set[str]) -> bool:
+    """A later block is as often a pet's or a follower's. Those lack a full name or a story."""
+    full_name = " " in head.person.name and stats.has_gender(head.summary)
+    return full_name or bool(_told(body) & told_above)
 
 
 def read(post: Candidate, leads: Leads) -> list[Sheet]:
+    if post.tab == "ic" and post.position >= 0:
+        return []  # story posts carry a block of numbers as their signature
     lines = post.lines
     heads = list(_heads(post, leads))
     sheets: list[Sheet] = []
+    later = False
+    told_above: set[str] = set()
     for head, stop in zip(heads, [*(head.index for head in heads[1:]), len(lines)], strict=False):
         body = lines[head.index : stop]
+        if any(stats.is_of_a_thing(line.text) for line in body[1:2] if not line.is_prose):
+            later = True
+            continue
         certainty = _certainty(head, body, post)
         if certainty is None or any(head.person.is_same(sheet.person) for sheet in sheets[:1]):
             continue
-        # A later block is as often a pet or a follower, unless it has its own story as well.
-        if sheets and not _told(body) & _told(lines[: heads[1].index]):
+        if later and not _is_second_character(head, body, told_above):
             certainty = Certainty.IF_PLAYED
+        later = True
+        told_above |= _told(body)
         start = lines[head.index].start
         sheets.append(Sheet(post, head.person, certainty, start, len(post.text), start))
     return sheets or _unnamed(post, leads)
