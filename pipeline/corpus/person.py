@@ -17,7 +17,7 @@ _RANK_PREFIXES = english.words("first second 1st 2nd grand high rear vice staff 
 _GIVEN_NAMES = english.words("""
     don earl duke duchess king queen prince princess baron major bishop marshal judge saint doc""")
 _BYNAMES = english.words("little old big young mad poor long fat great good")
-_UNIT_WORDS = english.words("unit model subject number no mark mk type series project experiment")
+UNIT_WORDS = english.words("unit model subject number no mark mk type series project experiment")
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def without_titles(name: str) -> str:
 def name_parts(name: str) -> tuple[str, ...]:
     """The words of a name that can stand alone: no title, initial, particle, number or epithet."""
     words = without_titles(_EPITHET.split(name)[0]).split()
-    if len(words) > 1 and _bare(words[0]) in _UNIT_WORDS and any(map(str.isdigit, words[1])):
+    if len(words) > 1 and _bare(words[0]) in UNIT_WORDS and any(map(str.isdigit, words[1])):
         words = words[1:]
     if len(words) > 1 and _bare(words[0]) in _BYNAMES and not english.is_ordinary(words[1]):
         words = words[1:]

@@ -31,7 +31,13 @@ def _precedence(sheets: list[Sheet]) -> tuple[bool, bool, int]:
 
 
 def _read(post: Candidate, leads: Leads) -> list[Sheet] | Reason:
-    if found := [sheets for form in STRUCTURED_FORMS if (sheets := form.read(post, leads))]:
+    found = []
+    for form in STRUCTURED_FORMS:
+        if sheets := form.read(post, leads):
+            if sheets[0].certainty is Certainty.SURE and sheets[0].named_at == post.lines[0].start:
+                return sheets
+            found.append(sheets)
+    if found:
         return min(found, key=_precedence)
     if questionnaire.is_template(post):
         return Reason.BLANK_TEMPLATE

@@ -12,6 +12,7 @@ from pipeline.corpus.characters.sheets.sheet import (
     Certainty,
     Leads,
     Sheet,
+    main_name,
     times_led,
 )
 from pipeline.corpus.person import Person
@@ -95,13 +96,9 @@ class _Play:
         return times >= share * self._most[writer]
 
     def heroes(self, without: set[str]) -> dict[str, str]:
-        """The writer of each name that opens more than half of a writer's named sentences."""
-        return {
-            word: writer
-            for writer in sorted(set(self._leads) - without - {MANY_WRITERS})
-            for word, count in Counter(self._leads[writer]).most_common(1)
-            if count > 1 and 2 * count > sum(self._leads[writer].values())
-        }
+        """The writers by their main names."""
+        writers = sorted(set(self._leads) - without - {MANY_WRITERS})
+        return {name: writer for writer in writers if (name := main_name(self._leads[writer]))}
 
 
 def _read_posts(
@@ -183,8 +180,11 @@ def _without_copies(claims: list[_Claim], play: _Play) -> list[_Claim]:
     by_name: dict[str, list[_Claim]] = defaultdict(list)
     for claim in claims:
         by_name[claim.person.name].append(claim)
-    kept = []
+    kept: list[_Claim] = []
     for namesakes in by_name.values():
+        if len(namesakes) == 1:
+            kept += namesakes
+            continue
         namesakes.sort(key=lambda claim: (claim.first.listed, claim.first.order))
         # A game master narrates the players' characters too, so only a writer's main one counts.
         plays = [

@@ -77,7 +77,7 @@ _NAME = (
     # "Full name", "What is your character's name"
     r"(?:(?:full|real|true|birth|given|legal|first|char|characters?|your|my|the|of|s|and"
     r"|civilian|human|chosen|current|what|is) )*"
-    r"(?:names?|forename|character|designation|identity)"
+    r"(?:names?|forename|character|pc|designation|identity)"
     # "Name and titles", "Name of character"
     r"(?: (?:s|of|character|and|or|in|full|titles?|alias(?:es)?|nicknames?|surname|rank"
     r"|first|last))*"

@@ -28,11 +28,11 @@ class Line:
     @cached_property
     def is_stats(self) -> bool:
         may_hold_numbers = self.role in {Role.TEXT, Role.OTHER} or self.field == "skills"
-        return may_hold_numbers and stats.is_stat_line(self.text)
+        return may_hold_numbers and not self.is_prose and stats.has_game_numbers(self.text)
 
     @cached_property
     def is_summary(self) -> bool:
-        return self.role is Role.TEXT and stats.is_summary(self.text)
+        return self.role is Role.TEXT and not self.is_prose and stats.is_summary(self.text)
 
     @cached_property
     def is_prose(self) -> bool:
@@ -50,7 +50,8 @@ _SEPARATORS = "|".join([
 _FIELD = re.compile(rf"{_DECORATION}{_LABEL}(?P<mark>{_SEPARATORS})(?P<value>.*)")
 # Bold type was all that set this label apart: "Name Ana Roe".
 _UNMARKED = re.compile(
-    r"[\W_]*(?P<label>Name|NAME|Age|AGE|(?:Race|Class|Gender|Species)(?=.{1,25}$)(?! Traits| Features| Skills))"
+    r"[\W_]*(?P<label>Name|NAME|Age|AGE|"
+    r"(?:Race|Class|Gender|Species)(?=.{1,25}$)(?! Traits| Features| Skills))"
     r"(?P<mark>[.)]?) (?P<value>[A-Z\d].*)"
 )
 _KNOWN_LABEL = "|".join([*PERSONAL_FIELDS, "name", "nickname", "alias", "level", "weight"])

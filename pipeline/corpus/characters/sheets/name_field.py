@@ -20,11 +20,14 @@ _HIDER = re.compile(r"\[(?:hider|spoiler)=([^\]\n]*)\]", re.IGNORECASE)
 _MARKUP = re.compile(rf"{MARKUP}|\[\*\]|\*\*|__|https?://\S+")
 _SPACED_OUT = re.compile(r"(?<!\S)(?:[^\W\d_] ){2,}[^\W\d_](?!\w)")  # N A M E
 _EDGES = re.compile(r"^[\W_]+|(?<![\W_])[\W_]+$")
-# "CL 5", "Lvl. 5", "5th level". Challenge rating, character level and power level go by initials.
-_LEVEL = re.compile(
-    r"(?<=[\w)\"”'’])[ ,:|(\[–—-]+"
-    r"(?:(?:E?CL|CR|PL|(?i:level|lvl|lv))[ .:]{0,2}\d|\d+(?:st|nd|rd|th)[ -](?i:level|lvl))"
-)
+# Challenge rating, character level and power level go by their initials.
+_LEVELS = "|".join([
+    r"(?i:e?cl|cr|pl|level|lvl|lv)[ .:=-]{0,3}\d",  # "CL 5", "Lvl. 5"
+    r"(?:E?CL|CR)\b(?![.-]\w)",  # left blank
+    r"\d+(?:st|nd|rd|th)[ -](?i:level|lvl)",
+    r"(?i:aged?|xp|hp)[ :]{1,3}\d",  # no level, but just as little a name
+])  # fmt: skip
+_LEVEL = re.compile(rf"(?<=[\w)\"”'’.])[ \t,:|(\[–—-]{1, 20}(?:{_LEVELS})")
 # "Dr/Surgeon Ana Roe" has two titles.
 _DOUBLE_TITLE = re.compile(rf"(?i)^({'|'.join(sorted(english.TITLES))})\.?/\w+(?= \w)")
 _MASK = re.compile(r"(?i)@member|\[(?:email|phone)\]")

@@ -49,5 +49,11 @@ class Sheet:
     named_at: int | None = None  # where a label or heading gives the name; None for prose
 
 
+def main_name(leads: Leads) -> str | None:
+    """The name that opens more than half of a writer's named sentences, and more than one."""
+    name = max(leads, key=leads.__getitem__, default=None)
+    return name if name and leads[name] > 1 and 2 * leads[name] > sum(leads.values()) else None
+
+
 def times_led(person: Person, leads: Leads) -> int:
     return sum(leads.get(word, 0) for word in person.words)

@@ -51,7 +51,7 @@ _WORD_AND_NUMBER = re.compile(rf"({_WORD.pattern})[ /]?(\d{{1,3}})\b")
 
 def reads_as_prose(text: str) -> bool:
     words = text.lower().split()
-    count = sum(word in _SENTENCE_WORDS for word in words)
+    count = sum(map(_SENTENCE_WORDS.__contains__, words))
     return count >= 2 and count * WORDS_PER_SENTENCE_WORD >= len(words)
 
 
@@ -59,13 +59,11 @@ def count_numbers(text: str) -> int:
     return len(_NUMBER.findall(text))
 
 
-def is_stat_line(text: str) -> bool:
-    """Whether the line gives game numbers: "HP 12; AC 15", "Longbow +4 (1d8)"."""
-    if not _NUMBER.search(text) or reads_as_prose(text):
-        return False
+def has_game_numbers(text: str) -> bool:
+    """Whether a line that is no prose gives game numbers: "HP 12; AC 15", "Longbow +4 (1d8)"."""
     text = _LIST_NUMBER.sub("", text)
     numbers = count_numbers(text)
-    if _MODIFIER_OR_DICE.search(text):
+    if numbers and _MODIFIER_OR_DICE.search(text):
         return True
     short_sentence = numbers == 1 and text.endswith((".", "!", "?"))
     return not short_sentence and numbers * WORDS_PER_NUMBER >= len(text.split())

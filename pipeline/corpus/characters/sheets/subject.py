@@ -232,6 +232,7 @@ def guess_subject(text: str, leads: Mapping[str, int]) -> Guess | None:
         if found is None:
             return None
         person, introduced, mentions = found
-    if asked := _ASKED_TO_CALL.search(opening):
+    may_ask = "call" in opening or "go by" in opening or "goes by" in opening
+    if may_ask and (asked := _ASKED_TO_CALL.search(opening)):
         person = person.also([asked[1]])
     return Guess(person, introduced, mentions, sum(leads.get(word, 0) for word in person.words))

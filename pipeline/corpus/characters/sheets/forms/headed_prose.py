@@ -14,7 +14,7 @@ from pipeline.corpus.characters.sheets.sheet import Candidate, Certainty, Leads,
 from pipeline.corpus.person import Person
 from warehouse.text import english
 
-SIGN = r"(?m)^\W{0,4}\p{Lu}[\w'’-]+(?: [\w\"“”'’-]+){0,3}\W{0,4}\n\s*[^\n]{100}"
+SIGN = r"(?m)^[^\n.!?]{2,40}\n\s*[^\n]{60}"  # a short line above a long one
 
 # The lines below a heading that tell whether it heads a sheet.
 BODY_LINES = 3

@@ -11,14 +11,10 @@ from pipeline.corpus.characters.sheets.subject import (
 )
 from warehouse.text import english
 
-_LIFE_SIGN = (
-    r"(?i:\b(?:was born|grew up)\b|['’]s (?:bio|biography|backstory|background)\s*(?:[:\n]|$)"
-    r"|\b(?:bio|biography|backstory|background) (?:of|for) )"
-)
-SIGN = (
-    r"(?m)(?:^|[.!:] )\W{0,3}\p{Lu}\w+[^\n.]{0,40}(?: (?:is|was) (?:an?|born) |, an? )"
-    r"|(?i:name is|named) \p{Lu}|" + _LIFE_SIGN
-)
+_LIFE_WORD = "(?:[Bb]io|[Bb]iography|[Bb]ackstory|[Bb]ackground)"
+_LIFE_SIGN = rf"was born|grew up|['’]s {_LIFE_WORD} *(?:[:\n]|$)|{_LIFE_WORD} (?:of|for) "
+_DEFINITION_SIGN = r"[A-Z][^ \n]*(?: (?:is|was) (?:an?|born) |, an? )"
+SIGN = rf"{_DEFINITION_SIGN}|(?:name is|named) [^a-z]|{_LIFE_SIGN}"
 
 MIN_WORDS = 6
 # With nothing but repetition to go by, a shorter post is chatter.
@@ -130,7 +126,10 @@ def _concept(post: Candidate, leads: Leads) -> Sheet | None:
 def read(post: Candidate, leads: Leads) -> list[Sheet]:
     if post.tab != "char":
         return [sheet] if (sheet := _concept(post, leads)) else []
-    guess = guess_subject(post.text, leads)
+    # Game numbers are full of capitals that name nobody.
+    has_block = sum(line.is_stats for line in post.lines) > 1
+    prose = (line.text for line in post.lines if line.is_prose)
+    guess = guess_subject("\n".join(prose) if has_block else post.text, leads)
     if guess is None or (certainty := _on_the_character_tab(guess, post)) is None:
         return []
     return [Sheet(post, guess.person, certainty, 0, len(post.text))]

@@ -15,6 +15,7 @@ from pipeline.corpus.characters.sheets.headings import (
     heading_name,
     is_named_again,
     signs_of_a_name,
+    without_descriptors,
 )
 from pipeline.corpus.characters.sheets.labels import COMPANIONS, Role
 from pipeline.corpus.characters.sheets.lines import Line, answers
@@ -24,7 +25,7 @@ from pipeline.corpus.characters.sheets.subject import guess_subject
 from pipeline.corpus.person import Person
 from warehouse.text import english
 
-_BEFORE_LABEL = r"^[^a-z\n]*(?:\[[^\]\n]*\][^a-z\n]*)*(?:[a-z']+ )?"  # marks, tags and one word
+_BEFORE_LABEL = r"^[^a-z\n]*(?:\[[^\]\n]*\][^a-z\n]*)*(?:[a-z']+ ){0,3}"  # marks, tags, words
 _COMMONEST_LABELS = (
     "name|character|age|race|concept|personality|appearance|background|history|bio|n a m e"
 )
@@ -122,6 +123,7 @@ def _heading_above(post: Candidate, index: int, leads: Leads) -> Form | None:
     line, person = max(found, key=lambda one: signs_of_a_name(one[1], one[0], post.text, leads))
     plausible = any(map(english.is_name_like, person.words))
     plausible = plausible or is_named_again(person, line, post.text)
+    person = without_descriptors(person, line, post.text)
     return Form(line.start, line.start, person, odd_heading=not plausible)
 
 

@@ -16,20 +16,18 @@ from pipeline.corpus.characters.sheets.headings import (
     heading_name,
     name_part,
     signs_of_a_name,
+    without_descriptors,
 )
 from pipeline.corpus.characters.sheets.labels import Role
 from pipeline.corpus.characters.sheets.lines import Line
-from pipeline.corpus.characters.sheets.sheet import Candidate, Certainty, Leads, Sheet
+from pipeline.corpus.characters.sheets.sheet import Candidate, Certainty, Leads, Sheet, main_name
 from pipeline.corpus.characters.sheets.subject import guess_subject
 from pipeline.corpus.person import Person
 from warehouse.text import english
 
-_SHORT_LINE = r"[^\n]{0,60}"
-_LINE_WITH_NUMBER = rf"{_SHORT_LINE}[0-9●•][^\n]*\n\s*"
-SIGN = (
-    rf"(?m)^(?:{_LINE_WITH_NUMBER}){{2}}"
-    rf"|^[^\n]{{0,40}}(?i-u:\b(?:male|female|she/her|he/him|they/them|years old|human|elf|dwarf|level|lvl)\b){_SHORT_LINE}$"
-)
+_LINE_WITH_NUMBER = r"[0-9●•][^\n]*\n"
+_SUMMARY_WORD = r"(?i-u:\b(?:male|female|she/her|he/him|they/them|years old|human|elf|dwarf|lvl)\b)"
+SIGN = rf"(?:{_LINE_WITH_NUMBER}[^0-9●•]{{0,30}}){{3}}|{_SUMMARY_WORD}"
 
 # A title, a race or a picture's caption may stand between the name and the block.
 HEADING_REACH = 4
@@ -76,7 +74,7 @@ def _headings(lines: list[Line], index: int, floor: int) -> dict[int, Person]:
             found[at] = person
     # The line may be the heading itself. "Strength 14" is none, but "Unit 7" above a summary is.
     above_summary = any(below.is_summary for below in lines[index + 1 : index + 2])
-    may_be_name = above_summary or not stats.is_stat_line(name_part(lines[index]))
+    may_be_name = above_summary or not stats.has_game_numbers(name_part(lines[index]))
     if may_be_name and (person := heading_name(lines[index], strict=False)):
         found[index] = person
     return dict(sorted(found.items()))
@@ -89,7 +87,9 @@ def _head_at(post: Candidate, index: int, floor: int, leads: Leads) -> _Head | N
         return None
     at = max(names, key=lambda at: signs_of_a_name(names[at], lines[at], post.text, leads))
     summary = " ".join(line.text for line in lines[at : index + HEADING_REACH] if line.is_summary)
-    return _Head(at, names[at], summary, has_level(lines[at]))
+    below = summary.removeprefix(lines[at].text)
+    person = without_descriptors(names[at], lines[at], post.text, below)
+    return _Head(at, person, summary, has_level(lines[at]))
 
 
 def _heads(post: Candidate, leads: Leads) -> Iterator[_Head]:
@@ -127,7 +127,9 @@ def _certainty(head: _Head, body: list[Line], post: Candidate) -> Certainty | No
     about_them = post.tab == "char" or bool(_told(body)) or is_pitch(prose)
     told = about_them and len(prose.split()) >= MIN_WORDS
     # "Goblin Warrior" and "RX-7 Medical Droid" are kinds of being.
-    kind = len(head.person.words) > 1 and stats.is_summary_word(head.person.name.split()[-1])
+    first, *others = head.person.name.split()
+    kind = any(map(stats.is_summary_word, others[-1:]))
+    kind = kind and not (first.isalpha() and english.is_name_like(first))
     if kind and not stats.has_gender(head.summary):
         return Certainty.IF_PLAYED if numbered else None
     name_like = head.is_name_like
@@ -174,12 +176,17 @@ def read(post: Candidate, leads: Leads) -> list[Sheet]:
 
 
 def _unnamed(post: Candidate, leads: Leads) -> list[Sheet]:
-    """A block with no heading is about whoever its prose is about."""
-    opening = list(islice((line for line in post.lines if _opens_block(line)), HEADING_REACH))
-    if not any(line.is_summary for line in opening) or _numbers(post.lines) < 2 * MIN_NUMBERS:
+    """A block with no heading describes whom its prose is about, or else whom its writer plays."""
+    opening = islice((line for line in post.lines if _opens_block(line)), HEADING_REACH)
+    summary = " ".join(line.text for line in opening if line.is_summary)
+    if not summary or stats.is_of_a_thing(summary) or _numbers(post.lines) < 2 * MIN_NUMBERS:
         return []
-    guess = guess_subject("\n".join(line.text for line in post.lines if line.is_prose), leads)
-    if guess is None or not (guess.mentions > 1 or guess.introduced):
-        return []
-    certainty = Certainty.LIKELY if post.tab == "char" else Certainty.IF_PLAYED
-    return [Sheet(post, guess.person, certainty, 0, len(post.text))]
+    prose = "\n".join(line.text for line in post.lines if line.is_prose)
+    guess = guess_subject(prose, leads)
+    if guess and (guess.mentions > 1 or guess.introduced or guess.times_led):
+        stands = post.tab == "char" or (guess.mentions > 1 and is_pitch(prose))
+        certainty = Certainty.LIKELY if stands else Certainty.IF_PLAYED
+        return [Sheet(post, guess.person, certainty, 0, len(post.text))]
+    if (post.tab == "char" or stats.has_gender(summary)) and (name := main_name(leads)):
+        return [Sheet(post, Person(name.title()), Certainty.IF_PLAYED, 0, len(post.text))]
+    return []
