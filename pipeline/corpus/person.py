@@ -5,17 +5,21 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
 from warehouse.text import english
 
 MAX_ALIASES = 12
+MAX_BEFORE_TITLE = 2
 # Two surnames of six letters or more are one if about five letters in six agree.
 MIN_MISSPELT, MIN_LIKENESS = 6, 0.83
 _EPITHET = re.compile(r" (?:the|of|from) ", re.IGNORECASE)
 _RANK_PREFIXES = english.words("first second 1st 2nd grand high rear vice staff lance field crown")
 # Before one other word, these titles may as well be a first name: "Duke Harlow".
-_GIVEN_NAMES = english.words("""
+NAMES_OR_TITLES = english.words("""
     don earl duke duchess king queen prince princess baron major bishop marshal judge saint doc""")
+_ONLY_TITLES = english.TITLES - NAMES_OR_TITLES - english.ABBREVIATED_TITLES
+_ONLY_TITLES -= english.words("lord elder warden pope priest squire")  # middle names too
 _BYNAMES = english.words("little old big young mad poor long fat great good")
 UNIT_WORDS = english.words("unit model subject number no mark mk type series project experiment")
 
@@ -74,10 +78,18 @@ def _bare(word: str) -> str:
 def without_titles(name: str) -> str:
     """Drop "Sir" and "Dr." from the front, unless the name would lose its meaning."""
     words = name.split()
+    # What stands before a title belongs to it: "Flight Lieutenant", "Guild Master".
+    for index, (word, following) in enumerate(pairwise(words[: MAX_BEFORE_TITLE + 2])):
+        before_name = following[0].isupper() and _bare(following) not in english.NAME_SUFFIXES
+        if _bare(word) in _ONLY_TITLES and before_name:
+            words = words[index:]
+            break
+        if not (word.isalpha() and word[0].isupper()):
+            break
     if len(words) > 2 and _bare(words[0]) in _RANK_PREFIXES and _bare(words[1]) in english.TITLES:
         del words[0]
     while len(words) > 1 and _bare(words[0]) in english.TITLES and _bare(words[1]) != "of":
-        if len(words) == 2 and _bare(words[0]) in _GIVEN_NAMES:
+        if len(words) == 2 and _bare(words[0]) in NAMES_OR_TITLES:
             break
         del words[0]
     return " ".join(words)

@@ -85,7 +85,7 @@ TITLES = ABBREVIATED_TITLES | words("""
     senator governor president chancellor mayor minister ambassador councillor councilor director
     father mother brother sister uncle aunt auntie cousin grandma grandpa granny grandmother
     grandfather saint reverend bishop pope cardinal elder priest priestess nurse coach headmaster
-    headmistress sensei sultan pharaoh tsar warden""")
+    headmistress sensei sultan pharaoh tsar warden viscountess warlord supervisor""")
 # Never end a sentence.
 ABBREVIATIONS = ABBREVIATED_TITLES - {"ft"} | words("vs cf approx vol ch pp e.g i.e a.k.a viz")
 SHORTENED_WORDS = words("""

@@ -140,7 +140,7 @@ def _only_hesitates(tokens: Tokens, stops: _Stops) -> Mask:
     unfinished = tokens.spelled(english.NEED_AN_OBJECT, word) & ~_starts_clause(tokens, following)
     opening = tokens.has(Kind.OPENER | Kind.BREAK, word)
     opening |= tokens.has(Kind.QUOTE, word) & opens(tokens, word)
-    return stammer | unfinished | opening
+    return np.asarray(stammer | unfinished | opening)
 
 
 def _ends_at_punctuation(tokens: Tokens) -> Index:

@@ -1,6 +1,7 @@
 """The sheets in one post, or the reason why it has none."""
 
 from dataclasses import replace
+from typing import Protocol
 
 from pipeline.corpus.characters.sheets.forms import headed_prose, prose, questionnaire, stat_block
 from pipeline.corpus.characters.sheets.labels import Role
@@ -9,10 +10,19 @@ from pipeline.corpus.characters.sheets.subject import opening_subject
 from pipeline.corpus.person import Person
 from pipeline.corpus.rules import Reason
 
+
+class SheetForm(Protocol):
+    """What each module of `forms` has."""
+
+    SIGN: str
+
+    def read(self, post: Candidate, leads: Leads) -> list[Sheet]: ...
+
+
 # A post may mix these. The one that gives a name first is the post's own layout.
-STRUCTURED_FORMS = (stat_block, questionnaire)
+STRUCTURED_FORMS: tuple[SheetForm, ...] = (stat_block, questionnaire)
 # Tried in order where a post has no structure.
-PROSE_FORMS = (headed_prose, prose)
+PROSE_FORMS: tuple[SheetForm, ...] = (headed_prose, prose)
 
 
 def with_other_names(person: Person, sheet: str | Candidate) -> Person:

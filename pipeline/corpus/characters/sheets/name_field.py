@@ -25,9 +25,10 @@ _LEVELS = "|".join([
     r"(?i:e?cl|cr|pl|level|lvl|lv)[ .:=-]{0,3}\d",  # "CL 5", "Lvl. 5"
     r"(?:E?CL|CR)\b(?![.-]\w)",  # left blank
     r"\d+(?:st|nd|rd|th)[ -](?i:level|lvl)",
-    r"(?i:aged?|xp|hp)[ :]{1,3}\d",  # no level, but just as little a name
+    r"(?i:aged?|xp)[ :]{1,3}\d",  # no level, but just as little a name
 ])  # fmt: skip
-_LEVEL = re.compile(rf"(?<=[\w)\"”'’.])[ \t,:|(\[–—-]{1, 20}(?:{_LEVELS})")
+_AFTER_A_NAME = r"(?<=[\w)\"”'’.])[ \t,:|(\[–—-]{1,20}"
+_LEVEL = re.compile(f"{_AFTER_A_NAME}(?:{_LEVELS})")
 # "Dr/Surgeon Ana Roe" has two titles.
 _DOUBLE_TITLE = re.compile(rf"(?i)^({'|'.join(sorted(english.TITLES))})\.?/\w+(?= \w)")
 _MASK = re.compile(r"(?i)@member|\[(?:email|phone)\]")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from pipeline.corpus.characters.sheets.name_field import plain, read_aliases, read_name
-from pipeline.corpus.person import Person, name_parts, without_titles
+from pipeline.corpus.person import NAMES_OR_TITLES, Person, name_parts, without_titles
 from warehouse.text import english
 
 # The subject of a sheet shows early; reading on only adds its relatives and enemies.
@@ -127,6 +127,10 @@ def _name_in(run: str, opens_sentence: bool) -> str:
 def _person(name: str, text: str, end: int) -> Person:
     """The person, with the names given right after: "Ana (Red)", "Ana, also known as Red,"."""
     person = Person(without_titles(name))
+    # Prose that introduces "Baron Roe" mostly means the title. He may still be called Baron.
+    title, _, rest = person.name.partition(" ")
+    if rest and " " not in rest and title.lower() in NAMES_OR_TITLES - {"don", "earl"}:
+        person = Person(rest, (title,))
     if re.search(_NICKNAME, name):
         person = read_name(name) or person
     if other := _OTHER_NAME.match(text, end):

@@ -101,6 +101,8 @@ def people(text, **options):
         ("Name: Lady Ana Roe", "Ana Roe", []),
         ("Name: Lt. Col. Ana Roe", "Ana Roe", []),
         ("Name: First Lieutenant Ana Roe", "Ana Roe", []),
+        ("Name: Guild Master Ana Roe", "Ana Roe", []),
+        ("Name: Duke Harlow", "Duke Harlow", []),
         ("Name: Unknown\nAlias: Red", "Red", []),
         ("Name: Unknown, goes by Red", "Red", []),
         ("Name: Ana Roe\nNickname(s): Red, Annie", "Ana Roe", ["Red", "Annie"]),
