@@ -15,8 +15,8 @@ from pipeline.importers import import_files
 from warehouse.home import Home
 
 GROUPS = {
-    "corpus": ["corpus.site", "corpus.prose", "corpus.text", "corpus.speed"],
     "crawling": ["crawling kills"],
+    "corpus": [f"corpus.{name}" for name in ("roleplay", "site", "prose", "text", "speed")],
     "interest": [
         f"interest.{name}" for name in ("ratings", "motifs", "damage", "tagging", "speed")
     ],

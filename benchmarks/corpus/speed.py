@@ -1,4 +1,4 @@
-"""The whole `rpg build`, beside spaCy's bare sentencizer on the same cores.
+"""The whole `rpg build`, beside spaCy's parser and bare sentencizer on the same cores.
 
     python -m benchmarks.corpus.speed [--words MILLIONS ...] [--shapes] [--keep FOLDER]
 

@@ -4,8 +4,17 @@ import click
 
 from pipeline.cli.base import Output, command, materialize, table
 from pipeline.cli.model_use import device_option, recipe_option
+from warehouse.artifacts import Artifact
 from warehouse.errors import InputError
 from warehouse.home import Home
+
+
+def _warn(release: Artifact) -> list[str]:
+    """Say which corrections no longer apply, and why little was kept."""
+    warnings = list(release.details["warnings"])
+    for warning in warnings:
+        click.echo(warning, err=True)
+    return warnings
 
 
 @command()
@@ -25,9 +34,15 @@ def build(home: Home, workers: int | None, action_rule: str | None) -> Output:
     stages = [node.name for node in with_upstream(asset_graph(), ["corpus"])]
     flags = {"pipeline": {"workers": workers}, "corpus": {"action_rule": action_rule}}
     release = materialize(home, stages, flags).artifacts["corpus"]
+    warnings = _warn(release)
     rows = [{"count": name, "value": value} for name, value in release.counts.items()]
     return Output(
-        {"version": release.version, "path": release.path, "counts": release.counts},
+        {
+            "version": release.version,
+            "path": release.path,
+            "counts": release.counts,
+            "warnings": warnings,
+        },
         f"{table(rows)}\n\nRelease {release.version}: {release.path}",
     )
 
@@ -57,6 +72,7 @@ def run(home: Home, **train: str | float | None) -> Output:
     crawl = ["forum_posts"] if load_settings(home).crawl.contact else []
     others = [name for name, node in asset_graph().items() if not node.is_raw]
     built = build(home, crawl + others, {"train": train}, keep_flags=True).or_raise()
+    _warn(built.artifacts["corpus"])
     versions = {name: artifact.version for name, artifact in built.artifacts.items()}
     page = built.artifacts["report"].path / "report.html"
     return Output({"versions": versions, "report": page}, f"All up to date. Report: {page}")

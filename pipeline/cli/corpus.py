@@ -1,9 +1,10 @@
-"""Commands that show the corpus rules at work."""
+"""Commands that show the corpus rules at work, and correct what they found."""
 
+import re
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import click
 
@@ -59,18 +60,74 @@ def normalize(home: Home, name: str, kind: Literal["action", "description"], fil
     return Output(asdict(result), "\n".join(map(" ".join, result.tokens)))
 
 
+def _positions(context: click.Context, option: click.Parameter, value: str | None) -> range | None:
+    if value is None:
+        return None
+    found = re.fullmatch(r"(\d+)|(\d*)(?:-|:|\.\.)(\d*)", value.strip())
+    if not found:
+        raise click.BadParameter("Give a position or a range of them, such as 7, 10-20 or 50-.")
+    first, last = found[1] or found[2] or 0, found[1] or found[3] or sys.maxsize - 1
+    return range(int(first), int(last) + 1)
+
+
 @command()
 @click.argument("story")
-def show(home: Home, story: str) -> Output:
-    """Print a game with its kept and dropped sentences. STORY is an id or part of a title."""
+@click.option(
+    "--posts",
+    "positions",
+    metavar="FIRST-LAST",
+    callback=_positions,
+    help="Only the posts at these positions, from 0, in the story or in --tab.",
+)
+@click.option("--tab", type=click.Choice(["ic", "char", "ooc"]), help="Only this tab's posts.")
+def show(home: Home, story: str, positions: range | None, tab: str | None) -> Output:
+    """Print a game: its cast, segments and verdicts. STORY is an id or part of a title."""
     from pipeline.corpus.display import explain_story, render
     from warehouse.artifacts import Store
 
     release = Store(home).current("corpus")
     if release is None:
         raise InputError(f"There is no corpus in {home.root} yet. Run `rpg build`.")
-    explained = explain_story(release.path, story)
+    explained = explain_story(
+        release.path, story, tab or (None if positions is None else "ic"), positions
+    )
     return Output(explained, render(explained))
 
 
-COMMANDS = [normalize, show]
+@command()
+@click.argument("character_id", required=False)
+@click.option("--name", help="Give the character this name.")
+@click.option("--alias", help="Add a name that the character also goes by.")
+@click.option("--merge-into", metavar="ID", help="Make it one with this character of its story.")
+@click.option("--remove", is_flag=True, help="It is no character.")
+@click.option("--post", metavar="POST_ID", help="With --character: a post of the writer.")
+@click.option("--character", metavar="NAME", help="Whom the writer of --post plays.")
+def correct(
+    home: Home, character_id: str | None, post: str | None, character: str | None, **change: Any
+) -> Output:
+    """Correct a game's cast, for every later build. With no arguments, list the corrections."""
+    from pipeline.corpus.correct import correct_character, correct_writer
+    from pipeline.corpus.corrections import corrections_file, read_corrections
+
+    changes = any(value not in (None, False) for value in change.values())
+    if character_id and post is None and character is None:
+        made = correct_character(home, character_id, **change)
+    elif post and character is not None and not (character_id or changes):
+        made = correct_writer(home, post, character)
+    elif character_id or changes or post or character:
+        raise click.UsageError(
+            "Give a CHARACTER_ID with one of --name, --alias, --merge-into and --remove, or give "
+            "--post with --character."
+        )
+    else:
+        listed = read_corrections(home)
+        lines = [f"{number}. {each}" for number, each in enumerate(listed, 1)]
+        data = [each.model_dump(exclude_defaults=True) for each in listed]
+        return Output(data, "\n".join(lines) or "There are no corrections.")
+    return Output(
+        made.model_dump(exclude_defaults=True),
+        f"Stored in {corrections_file(home)}: {made}.\n`rpg build` makes a release with it.",
+    )
+
+
+COMMANDS = [normalize, show, correct]

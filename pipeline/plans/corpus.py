@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from pipeline.corpus.corrections import read_corrections
 from pipeline.corpus.stages.splits import planned_splits
 from pipeline.versioning.plan import Build, Hashed, Plan
 from pipeline.versioning.planner import Inputs
@@ -24,9 +25,11 @@ def filtered_sentences(inputs: Inputs) -> Plan:
             "imported_posts with `files` set in the Launchpad."
         )
     key = pseudonym_key(inputs.home)
+    corrections = read_corrections(inputs.home)
     return inputs.plan(
         _filter,
         pseudonym_key=Hashed(key_id(key), key),
+        corrections=Hashed(digest([each.key for each in corrections]), corrections),
         privacy_rules=Hashed(str(masking.RULES_VERSION)),
     )
 
@@ -61,7 +64,9 @@ def _filter(build: Build) -> Outcome:
 
     raw = build.content["raw"]
     stories = raw.stories().collect()
-    return filter_sentences(_draft(build), raw, stories, build.content["pseudonym_key"])
+    return filter_sentences(
+        _draft(build), raw, stories, build.content["pseudonym_key"], build.content["corrections"]
+    )
 
 
 def _normalize(build: Build) -> Outcome:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from warehouse.text import english
 from warehouse.text.lines import Lines, Stretches, count_within, painted
-from warehouse.text.talk_cues import weigh_tokens
+from warehouse.text.talk_cues import DEED_WEIGHT, weigh_tokens
 from warehouse.text.tokens import Index, Mask, Tokens
 from warehouse.text.vocabulary import Kind
 
@@ -142,6 +142,9 @@ def _talk_lines(lines: Lines, spoken: Mask, marked: Mask, weights: _Weights) -> 
     ends_text = np.append(text[1:] != text[:-1], True)
     weight = weights.of(first, last) + LAST_LINE_BONUS * ends_text
     weight -= SENTENCE_WEIGHT * speaks
+    # A line that opens with a deed is judged sentence by sentence.
+    opening_end = lines.sentences.last[np.searchsorted(lines.sentences.first_word, first)]
+    weight[weights.of(first, opening_end) <= DEED_WEIGHT] = DEED_WEIGHT
     talk = (weight >= LINE_WEIGHT) | all_marked
     beside = np.append(False, talk[:-1] & ~ends_text[:-1]).astype(int)
     beside += np.append(talk[1:] & ~ends_text[:-1], False)

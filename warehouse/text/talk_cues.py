@@ -15,10 +15,10 @@ from warehouse.text.vocabulary import Kind
 _ORDINARY_WORD = -0.08
 _WORDS = {
     4.0: """
-        ooc occ gm gms dm dms npc npcs pcs xp hp dc ac dmg bab aoo aoos init crit crits nat reroll
+        ooc occ gm gms dm dms npc npcs pcs xp hp dc ac dmg bab aoo aoos init crit crits reroll
         rerolls rerolled re-roll modifier modifiers debuff homebrew errata rulebook metagame
         retcon rp rping roleplay irl rl lol lmao rofl btw imo imho afaik iirc fyi nvm idk tbh brb
-        afk thx pls plz oops whoops tapatalk iphone str dex wis cha pbp""",
+        afk thx pls plz oops whoops tapatalk iphone pbp""",
     2.5: """
         post posts posting posted thread threads forum forums initiative dice bonus bonuses
         penalty feat feats stats stat hitpoints squares players campaign edit edited typo
@@ -39,7 +39,8 @@ _PAIRS = {
         standard+action move+action swift+action free+action bonus+action full-round+action
         minor+action hit+points hit+point saving+throw force+point fate+point skill+check
         sent+from last+modified last+edited character+sheet my+character your+character my+post
-        my+turn your+turn your+roll my+roll real+life take+10 taking+10 take+20 taking+20""",
+        my+turn your+turn your+roll my+roll real+life
+        nat+1 nat+20 take+10 taking+10 take+20 taking+20""",
     2.0: """
         's+turn let+me to+hit a+roll to+roll i+forgot i+meant i+assume i+guess i+rolled you+guys
         next+round this+round""",
@@ -52,7 +53,7 @@ _NUMBER_WEIGHT = 0.7
 _QUESTION_WEIGHT = 0.7
 _LABEL_WEIGHT = 1.0
 # "Ana nods" is story, whatever else the line holds.
-_DEED_WEIGHT = -1.0
+DEED_WEIGHT = -1.0
 
 
 def _by_spelling(tokens: Tokens, weights: dict[float, str]) -> NDArray[np.float32]:
@@ -76,18 +77,20 @@ def weigh_tokens(tokens: Tokens, in_character: Mask) -> NDArray[np.float32]:
     personal = _by_spelling(tokens, _PERSONAL)
     at = np.flatnonzero((personal > 0).take(tokens.spelling))
     at = at[~in_character[at]]
-    by_token[at] = personal[tokens.spelling[at]]
+    # Even those who write "she" for their character slip into "I draw my sword".
+    declared = tokens.spelled({"i"}, at) & tokens.spelled(verbs.DEEDS, at + 1)
+    by_token[at] = np.where(declared, DEED_WEIGHT, personal[tokens.spelling[at]])
 
     # The subject "Ana" or "she" makes a verb of "rolls", "checks" and "attacks".
     verb = np.flatnonzero(tokens.spelled(verbs.FINITE))
     named = tokens.has(Kind.CAPITAL, verb - 1) & ~tokens.has(Kind.FUNCTION, verb - 1)
-    by_token[verb[named | tokens.spelled({"he", "she"}, verb - 1)]] = _DEED_WEIGHT
+    by_token[verb[named | tokens.spelled({"he", "she"}, verb - 1)]] = DEED_WEIGHT
     # So, less surely, is any line that opens with a name and a verb.
     opener = np.append(0, tokens.where(Kind.BREAK) + 1)
     opener = opener[opener < tokens.first_of_text[-1]]
     person = tokens.has(Kind.CAPITAL, opener) & ~tokens.has(Kind.ORDINARY | Kind.SHOUTED, opener)
     person &= tokens.has(Kind.VERB_LIKE, opener + 1) & ~tokens.has(Kind.CAPITAL, opener + 1)
-    by_token[opener[person]] += _DEED_WEIGHT
+    by_token[opener[person]] += DEED_WEIGHT
 
     number = tokens.where(Kind.DIGITS)
     signed = tokens.spelled({"+", "="}, number - 1)

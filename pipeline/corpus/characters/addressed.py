@@ -33,7 +33,10 @@ def names_by_address(
     to them, and that they neither narrate nor call anyone by.
     """
     answered = dict(zip(voice_of_row, _answered(list(voice_of_row.values())), strict=True))
-    uses = uses.filter(~pl.col("word").is_in(list(taken)), ~pl.col("common"))
+    # "The Seer" and "a Wookiee" are no one's name.
+    uses = uses.filter(
+        ~pl.col("word").is_in(list(taken)), pl.col("common").mean().over("word") < 0.2
+    )
     people = uses.group_by("word", maintain_order=True).agg(
         pl.col("name").str.extract(r"^(\S+)").first(),
         pl.col("addressed", "acts", "subject", "speaks").sum(),

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from pipeline.corpus.characters import corrections as correcting
+from pipeline.corpus.characters import correcting
 from pipeline.corpus.characters.addressed import names_by_address
-from pipeline.corpus.characters.corrections import Correction
 from pipeline.corpus.characters.member import CastMember, Evidence
 from pipeline.corpus.characters.name_uses import name_uses, subject_counts
 from pipeline.corpus.characters.sheets.in_batch import Casting, find_characters
 from pipeline.corpus.characters.story_cast import StoryCast
 from pipeline.corpus.characters.writers import gather_play
+from pipeline.corpus.corrections import Correction
 from pipeline.corpus.person import Person, name_parts
 from pipeline.corpus.reading.batch import NOBODY
 from pipeline.corpus.reading.segments.attribution import Playing
@@ -38,7 +38,7 @@ class Cast:
     characters: pl.DataFrame  # the release's columns, with `story` and `sheet`, a row of `sheets`
     playing: Playing
     sheets: Casting
-    unapplied: list[Correction]
+    applied: list[Correction]
 
     def described(self) -> pl.DataFrame:
         """The sheets in use, in order, each with the number of its `character`."""
@@ -132,9 +132,9 @@ def find_cast(
     tokens: Tokens,
     pieces: Pieces,
     posts: pl.DataFrame,
-    corrections: Mapping[str, Sequence[Correction]],
+    corrections: Sequence[Correction],
 ) -> Cast:
-    """`posts` are whole stories in order. `corrections` are listed by story."""
+    """`posts` are whole stories in order."""
     uses = name_uses(tokens, pieces, posts)
     sheets = find_characters(posts, _leads(uses, posts))
     shared = set(posts.filter("shared_author")["voice"].unique())
@@ -152,11 +152,12 @@ def find_cast(
         cast.add_played(sheet_text)
     _add_nameless(casts, uses, posts)
     _keep_first_ids([m for cast in casts.values() for m in cast.members], posts)
-    unapplied = [
+    by_id = {cast.story_id: cast for cast in casts.values()}
+    applied = [
         correction
-        for cast in casts.values()
-        for correction in corrections.get(cast.story_id, ())
-        if not correcting.apply(correction, cast, posts)
+        for correction in corrections
+        if correction.story in by_id
+        and correcting.apply(correction, by_id[correction.story], posts)
     ]
 
     members = [member for cast in casts.values() for member in cast.members]
@@ -182,4 +183,4 @@ def find_cast(
         post_id=posts["post_id"].gather(sheets.characters["row"]).gather(characters["sheet"])
     )
     masters = shared.union(*(cast.masters() for cast in casts.values()))
-    return Cast(characters, _playing(members, posts, masters), sheets, unapplied)
+    return Cast(characters, _playing(members, posts, masters), sheets, applied)

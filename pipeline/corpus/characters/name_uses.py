@@ -3,12 +3,11 @@
 import numpy as np
 import polars as pl
 
-from pipeline.corpus.reading.names import without_titles
+from pipeline.corpus.reading.names import reads_as_subject, without_titles
 from pipeline.corpus.reading.segments.kinds import SegmentKind
 from pipeline.corpus.reading.segments.pieces import Pieces
 from pipeline.corpus.reading.segments.subjects import Subject
 from pipeline.corpus.reading.spans import Spans
-from warehouse.text import verbs
 from warehouse.text.sentences import offsets
 from warehouse.text.tokens import Index, Mask, Tokens
 from warehouse.text.vocabulary import Kind
@@ -46,6 +45,8 @@ def name_uses(tokens: Tokens, pieces: Pieces, posts: pl.DataFrame) -> pl.DataFra
     header = (kind == SegmentKind.OOC) & opens_post & (spans.first_word[piece] == whole.first)
     header &= ~tokens.has(Kind.WORD | Kind.COMMA | Kind.COLON, names.last + 1)
     subject = (pieces.subjects.at[piece] == whole.first) & (kind == SegmentKind.NARRATION)
+    acts = tokens.has(Kind.VERB_LIKE, names.last + 1) & reads_as_subject(tokens, names.last)
+    acts &= ~tokens.has(Kind.CLITIC, names.last + 1)
     spoken = kind == SegmentKind.SPEECH
     called = tokens.has(Kind.COMMA, whole.first - 1) | tokens.has(Kind.COMMA, names.last + 1)
     called &= spoken & ~tokens.has(Kind.WORD, names.last + 1)
@@ -55,7 +56,7 @@ def name_uses(tokens: Tokens, pieces: Pieces, posts: pl.DataFrame) -> pl.DataFra
         last_word=tokens.vocabulary.lower.gather(tokens.spelling[names.last]),
         subject=subject | header,
         # The subject of a verb, not the owner of something.
-        acts=subject & tokens.spelled(verbs.FINITE, names.last + 1),
+        acts=subject & acts,
         speaks=subject
         & np.isin(pieces.line[piece], pieces.line[pieces.kind == SegmentKind.SPEECH]),
         narrated=kind == SegmentKind.NARRATION,

@@ -13,20 +13,23 @@ from warehouse.text import english
 
 # A writer's main character opens at least this share of their posts that name anyone.
 MAIN_SHARE = 0.3
-# A later or earlier character opens this many posts, and this share of those in its time.
+# A later or earlier character opens this many posts, this share of those in its time, and
+# this part of all the writer's.
 RUN_POSTS = 3
 RUN_SHARE = 0.6
+RUN_PART = 0.125
 # A companion is a subject in this many posts, and this share of them.
 COMPANION_POSTS = 5
 COMPANION_SHARE = 0.4
 MAX_CHARACTERS = 4
-# A player's characters are the subject of at least this share of the sentences that name one.
-PLAYER_SHARE = 0.5
-# Narration that has "you" for its subject this often is a game master's.
-MASTER_YOU_SHARE = 0.2
+PLAYER_ABSORPTION = 0.33
 # Among the posts of many people under one name, a character's own are this much about them.
 FOCUS = 0.55
 _MISSPELLING = 0.8
+
+
+def _plain(word: str) -> str:
+    return word.lower().replace("’", "'")
 
 
 @dataclass
@@ -48,8 +51,12 @@ class Figure:
         return self.spellings.most_common(1)[0][0]
 
     @property
+    def word(self) -> str:
+        return _plain(self.usual)
+
+    @property
     def words(self) -> set[str]:
-        return {word.lower().replace("’", "'") for word in self.spellings}
+        return set(map(_plain, self.spellings))
 
     def absorb(self, other: "Figure") -> None:
         self.spellings += other.spellings
@@ -102,7 +109,7 @@ def _is_same(main: Figure, other: Figure, writer: Writer, partners: Mapping[str,
     mine, theirs = main.words, other.words
     # Two names that share their posts belong to two people, however alike they are.
     apart = 2 * len(main.posts & other.posts) <= len(other.posts) or len(other.posts) < 3
-    if apart and other.uses > 1 and partners.get(main.usual.lower(), set()) & theirs:
+    if apart and other.uses > 1 and partners.get(main.word, set()) & theirs:
         return True
     if any(is_variant(a, b) and (apart or b in a or a in b) for a in mine for b in theirs):
         return True
@@ -119,12 +126,10 @@ def _is_same(main: Figure, other: Figure, writer: Writer, partners: Mapping[str,
     )
 
 
-def _merged(writer: Writer, taken: set[str], partners: Mapping[str, set[str]]) -> list[Figure]:
+def _merged(writer: Writer, free: list[Figure], partners: Mapping[str, set[str]]) -> list[Figure]:
     """The figures that may be the writer's, most often opening first, each with its other names."""
     merged: list[Figure] = []
-    for figure in sorted(writer.figures, key=lambda one: (-len(one.opens), -one.uses)):
-        if figure.words & taken:
-            continue
+    for figure in sorted(free, key=lambda one: (-len(one.opens), -one.uses)):
         leading = merged if writer.shared else merged[:MAX_CHARACTERS]
         same = (main for main in leading if main.opens and _is_same(main, figure, writer, partners))
         if main := next(same, None):
@@ -148,27 +153,34 @@ def _focus(figure: Figure, writer: Writer) -> float:
     return (figure.uses + pronouns) / max(narrated, 1)
 
 
+def _absorption(writer: Writer, own_uses: int, others_uses: int = 0) -> float:
+    """How much a writer's narration keeps to their own: 0.8 for most, 0.25 for a game master."""
+    # Anyone may have a sentence or two about another player's character.
+    about_others = max(others_uses - 2, 0) + writer.you
+    return writer.share(own_uses + sum(writer.he_or_she.values()) - 2 * about_others)
+
+
 def _of_one_writer(
-    writer: Writer, figures: list[Figure], uses: int, posts: list[int]
+    writer: Writer, figures: list[Figure], posts: list[int], others_uses: int
 ) -> list[Figure]:
-    if not figures or len(figures[0].opens) < MAIN_SHARE * len(posts):
+    if not figures or len(figures[0].opens) < max(MAIN_SHARE * len(posts), 1):
         return []
-    main, *others = figures
+    # A name that only heads posts may be a place's, so one that acts comes first.
+    acting = (one for one in figures if one.acts and 2 * len(one.posts) > len(figures[0].opens))
+    main = next(acting, figures[0])
     # "I" is the character of a first-person writer, and all their named subjects are others.
-    if writer.me > main.uses or writer.share(writer.you) > MASTER_YOU_SHARE:
-        return []
-    if len(main.opens) < RUN_POSTS and not (
-        _focus(main, writer) >= 1 / 3 and _reads_as_person(main)
-    ):
+    if writer.me > main.uses or (len(main.opens) < RUN_POSTS and not _reads_as_person(main)):
         return []
     played = [main]
-    for figure in others:
+    for figure in figures:
         often = len(figure.posts) >= max(COMPANION_POSTS, COMPANION_SHARE * len(posts))
         equal = len(figure.opens) >= max(2, MAIN_SHARE * len(posts))
-        if often or equal or (_has_a_run(figure, posts) and 8 * len(figure.opens) >= len(posts)):
+        in_turn = _has_a_run(figure, posts) and len(figure.opens) >= RUN_PART * len(posts)
+        if figure is not main and figure.acts and (often or equal or in_turn):
             played.append(figure)
     played = played[:MAX_CHARACTERS]
-    return played if sum(figure.uses for figure in played) >= PLAYER_SHARE * uses else []
+    own_uses = sum(figure.uses for figure in played) + writer.me
+    return played if _absorption(writer, own_uses, others_uses) >= PLAYER_ABSORPTION else []
 
 
 def _reads_as_person(figure: Figure) -> bool:
@@ -186,30 +198,29 @@ def _of_many_writers(writer: Writer, figures: list[Figure], posts: list[int]) ->
     ]
 
 
+def _claim(figure: Figure, writer: Writer, named_posts: int) -> float:
+    """How strongly a writer's posts say that a figure is their character, from 0 to 1."""
+    # The two added posts keep one lucky post from outweighing a long habit.
+    if writer.shared:
+        return RUN_SHARE * len(figure.opens) / (len(figure.posts) + 2)
+    absorbed = min(_absorption(writer, figure.uses) / FOCUS, 1)
+    return absorbed * len(figure.opens) / (named_posts + 2)
+
+
 def _claims(writers: Mapping[int, Writer]) -> dict[str, dict[int, float]]:
-    """For each word, how strongly each writer's posts say that it is their character's name."""
     claims: dict[str, dict[int, float]] = defaultdict(dict)
     for voice, writer in writers.items():
-        # The added posts keep one lucky post from outweighing a long habit.
-        posts = len(writer.named_posts) + 2
+        named_posts = len(writer.named_posts)
         for figure in writer.figures:
-            among = len(figure.posts) + 2 if writer.shared else posts
-            strength = len(figure.opens) / among * (RUN_SHARE if writer.shared else 1)
-            for word in figure.words:
-                claims[word][voice] = strength
+            claims[figure.word][voice] = _claim(figure, writer, named_posts)
     return claims
 
 
-def _taken(voice: int, writer: Writer, claims: Mapping[str, Mapping[int, float]]) -> set[str]:
-    """The writer's subjects that others play. Two may play one character, as after a handover."""
-    words = {word for figure in writer.figures for word in figure.words}
-    return {
-        word
-        for word in words
-        if claims[word][voice]
-        < min(max(claims[word].values()), RUN_SHARE * (RUN_SHARE if writer.shared else 1))
-        and max(claims[word].values()) >= MAIN_SHARE
-    }
+def _is_taken(figure: Figure, voice: int, writer: Writer, claims: Mapping[int, float]) -> bool:
+    """Whether another writer plays it. Two may play one character, as after a handover."""
+    firm = RUN_SHARE**2 if writer.shared else RUN_SHARE
+    best = max(claims.values())
+    return best >= MAIN_SHARE and claims[voice] < min(best, firm)
 
 
 def find_played(
@@ -229,10 +240,16 @@ def find_played(
                 claims[word][voice] = 1.0
     played = {}
     for voice, writer in writers.items():
-        uses, posts = sum(figure.uses for figure in writer.figures), writer.named_posts
-        figures = _merged(writer, _taken(voice, writer, claims), partners)
+        free: list[Figure] = []
+        others_uses, posts = 0, writer.named_posts
+        for figure in writer.figures:
+            if _is_taken(figure, voice, writer, claims[figure.word]):
+                others_uses += figure.uses
+            else:
+                free.append(figure)
+        figures = _merged(writer, free, partners)
         if writer.shared:
             played[voice] = _of_many_writers(writer, figures, posts)
         else:
-            played[voice] = _of_one_writer(writer, figures, uses, posts)
+            played[voice] = _of_one_writer(writer, figures, posts, others_uses)
     return played

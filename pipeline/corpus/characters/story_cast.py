@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from pipeline.corpus.characters.member import CastMember, Evidence, id_from_name
 from pipeline.corpus.characters.play import (
     MAIN_SHARE,
-    MASTER_YOU_SHARE,
     RUN_POSTS,
     Figure,
     Writer,
@@ -22,6 +21,8 @@ from warehouse.text import english
 UNNAMED = "Unnamed"
 # A writer plays someone if "I", "he" or "she" is the subject of this share of their narration.
 PRONOUN_SHARE = 1 / 3
+# Narration that has "you" for its subject this often is a game master's.
+MASTER_YOU_SHARE = 0.2
 
 
 @dataclass

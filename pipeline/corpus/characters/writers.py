@@ -38,15 +38,17 @@ def _full_names(uses: pl.DataFrame) -> pl.DataFrame:
     several = uses.filter(pl.col("word") != pl.col("last_word"), ~pl.col("common"))
     several = several.join(common, on=["story", "word"], how="anti")
     counted = several.group_by("story", "name", "word", "last_word").agg(
-        uses=pl.len(), sure=(pl.col("subject") | pl.col("introduced")).any()
+        uses=pl.len(), subjects=pl.col("subject").sum(), introduced=pl.col("introduced").any()
     )
-    chosen = counted.filter(pl.col("sure") | (pl.col("uses") > 1))
-    return chosen.sort("uses", "name", descending=[True, False]).drop("uses")
+    chosen = counted.filter(pl.col("introduced") | (pl.col("subjects") > 0) | (pl.col("uses") > 1))
+    return chosen.sort("uses", "name", descending=[True, False]).select(
+        "story", "name", "word", "last_word", sure=pl.col("introduced") | (pl.col("subjects") > 1)
+    )
 
 
 def _is_full_name(first: str, last: str) -> bool:
     """Stray capitals make names of "Tell Ana" and "Ana Smiles" too."""
-    verb = english.is_ordinary(last) and (last in verbs.FINITE or last.endswith(("ed", "s")))
+    verb = english.is_ordinary(last) and (last in verbs.FINITE or last.endswith(("ed", "s", "ing")))
     return english.is_name_like(first) and not verb
 
 

@@ -12,6 +12,9 @@ from typing import Any, Protocol
 import numpy as np
 import polars as pl
 
+from pipeline.corpus.advice import why_so_little
+from pipeline.corpus.characters.correcting import with_corrections
+from pipeline.corpus.corrections import Correction
 from pipeline.corpus.rules import EXPLANATIONS
 from pipeline.corpus.settings import CorpusSettings
 from pipeline.corpus.stages import audit, copies, partitions, release, splits
@@ -29,7 +32,10 @@ from warehouse.releases.card import describe
 # them takes longer than the work. The other stages are array operations, which threads can share.
 BYTES_WORTH_PROCESSES = 24_000_000
 # Inputs of the first stage that reach a part only through its own stories' rows.
-BY_STORY = ("raw",)
+BY_STORY = (
+    "corrections",
+    "raw",
+)
 
 
 class Pool(Protocol):
@@ -77,9 +83,16 @@ class Draft:
             return partitions.run_parts(pool, task, parts, self.spec.kind)
 
 
-def filter_sentences(draft: Draft, raw: Snapshot, stories: pl.DataFrame, key: bytes) -> Outcome:
+def filter_sentences(
+    draft: Draft,
+    raw: Snapshot,
+    stories: pl.DataFrame,
+    key: bytes,
+    corrections: Sequence[Correction],
+) -> Outcome:
     """`stories` are the raw ones, with a further column for each other input that is `BY_STORY`."""
     settings = CorpusSettings(**draft.spec.settings)
+    stories = with_corrections(stories, corrections)
     rows = dict(
         stories.select("story_id", pl.struct(pl.all()).struct.json_encode().alias("row")).rows()
     )
@@ -102,6 +115,13 @@ def filter_sentences(draft: Draft, raw: Snapshot, stories: pl.DataFrame, key: by
 
     counts = partitions.total(draft.build(keys, build, BY_STORY).values())
     leaks = counts.pop("leaks")
+    applied = {each.key for each in corrections if counts.pop(f"applied_{each.key}", 0)}
+    warnings = [
+        f"Correction {number} in corrections.toml no longer applies: {each.story} has no "
+        f"{' or no '.join(filter(None, (each.character, each.merge_into, each.post)))}."
+        for number, each in enumerate(corrections, 1)
+        if each.key not in applied
+    ]
     dropped = {
         name.removeprefix("dropped_"): counts.pop(name)
         for name in sorted(counts)
@@ -113,7 +133,11 @@ def filter_sentences(draft: Draft, raw: Snapshot, stories: pl.DataFrame, key: by
         read | {"sentences": counts["sentences"]},
         found | {"sentences": counts["kept_sentences"] + sum(dropped.values())},
     )
-    return Outcome(dict(counts), {"dropped": dropped}, [balance, audit.check_no_leak(leaks)])
+    return Outcome(
+        dict(counts),
+        {"dropped": dropped, "warnings": warnings},
+        [balance, audit.check_no_leak(leaks)],
+    )
 
 
 def normalize_tokens(draft: Draft) -> Outcome:
@@ -232,7 +256,10 @@ def write_release(draft: Draft) -> Outcome:
     totals = stories.drop("split", "story_posts", "story_words", "sheet_words").sum()
     counts = {"stories": stories.height, **totals.row(0, named=True)}
     counts |= {f"{split}_stories": stories.filter(split=split).height for split in splits.SPLITS}
+    told = (int(stories[name].sum()) for name in ("story_posts", "story_words", "action_tokens"))
     details = {
+        "warnings": filtered.details["warnings"]
+        + why_so_little(*told, dropped=funnel["sentences"]["dropped"]),
         "funnel": funnel,
         "statistics": audit.statistics(stories),
         "splits": audit.count_by_split(stories),

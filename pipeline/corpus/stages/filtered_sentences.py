@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from pipeline.corpus.characters.cast import Cast, find_cast
-from pipeline.corpus.characters.corrections import by_story
+from pipeline.corpus.characters.correcting import carried_by
 from pipeline.corpus.reading.actions import Actions, judge_actions
 from pipeline.corpus.reading.batch import NOBODY, Reading
 from pipeline.corpus.reading.descriptions import describes
@@ -85,7 +85,7 @@ def filter_part(spilled: Path, folder: Path, key: bytes, settings: CorpusSetting
     tokens = tokenize(posts["text"])
     sentences = find_sentences(tokens)
     pieces = cut_pieces(tokens, sentences, posts)
-    cast = find_cast(tokens, pieces, posts, by_story(stories))
+    cast = find_cast(tokens, pieces, posts, carried_by(raw_stories))
     characters = cast.characters
     actions = judge_actions(
         tokens,
@@ -140,4 +140,5 @@ def filter_part(spilled: Path, folder: Path, key: bytes, settings: CorpusSetting
     counts.update(
         {f"dropped_{name}": n for name, n in spans["reason"].drop_nulls().value_counts().rows()}
     )
+    counts.update({f"applied_{correction.key}": 1 for correction in cast.applied})
     return counts

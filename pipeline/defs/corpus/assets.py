@@ -91,7 +91,9 @@ def _show_release(artifact: Artifact) -> Mapping[str, Any]:
     from warehouse.releases.schemas import TABLES
 
     details = artifact.details
+    warnings = [{"warning": warning} for warning in details.get("warnings", ())]
     return {
+        **({"Warnings": warnings} if warnings else {}),
         "Beside the paper": details["statistics"],
         "Splits": [{"split": split, **sizes} for split, sizes in details["splits"].items()],
         **{

@@ -2,9 +2,21 @@
 
 import polars as pl
 
-from benchmarks.corpus import prose, site, text
+from benchmarks.corpus import prose, roleplay, site, text
 from benchmarks.corpus.building import build_release, table
 from benchmarks.corpus.scoring import f1
+
+
+def test_characters_and_segments_in_real_games_that_were_set_aside(shared, tmp_path):
+    figures = roleplay.forum_figures(shared / "data/roleplay", tmp_path)
+    targets = {"cast": 0.96, "action": 0.90, "own_speech": 0.93, "ooc": 0.92}
+    for name, target in targets.items():
+        assert figures["set aside"][name]["f1"] >= target, name
+    assert figures["story words kept as actions"] >= 0.05
+
+
+def test_labelled_chat_reaches_its_characters(shared, tmp_path):
+    assert roleplay.chat_reached(shared / "data/roleplay", tmp_path) >= 0.97
 
 
 def test_names_in_litbank(shared):

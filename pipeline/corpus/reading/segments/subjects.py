@@ -196,11 +196,11 @@ def find_subjects(tokens: Tokens, pieces: Sentences, names: Spans, narrated: Mas
     # "Nods as Ben leaves" has no subject of its own, and neither has "Nods, a grin forming".
     possible = ~(starts_with_verb[piece] & (ranks == _SUBORDINATE))
     possible &= ~(tokens.spelled(verbs.FINITE, at[piece]) & ~_is_person(words, places))
-    possible &= (
-        (rank[piece] < 0)
-        | (ranks < rank[piece])
-        | (_is_person(words, places) & (ranks == rank[piece]))
+    # Against an opening of the same rank, only a person wins.
+    person = _is_person(words, places) | tokens.spelled(
+        verbs.OF_PEOPLE, words.phrase_end(places) + 1
     )
+    possible &= (rank[piece] < 0) | (ranks < rank[piece]) | (person & (ranks == rank[piece]))
     order = np.lexsort((places, ranks, piece))
     order = order[possible[order]]
     best = order[np.unique(piece[order], return_index=True)[1]]

@@ -1,57 +1,30 @@
-"""A user's corrections to the cast of a story, and what each one does."""
+"""What each of a user's corrections does to the cast of a story."""
 
-from typing import Annotated, Self
+from collections import defaultdict
+from collections.abc import Sequence
 
 import polars as pl
-from pydantic import BaseModel, ConfigDict, StringConstraints, TypeAdapter, model_validator
 
 from pipeline.corpus.characters.member import CastMember, Evidence
 from pipeline.corpus.characters.story_cast import UNNAMED, StoryCast
+from pipeline.corpus.corrections import CORRECTIONS, Correction
 from pipeline.corpus.person import Person
 
-Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200, pattern=r"^.*\w.*$")]
+
+def with_corrections(stories: pl.DataFrame, corrections: Sequence[Correction]) -> pl.DataFrame:
+    """Raw stories with their corrections in a column, so that one changes only its story's part."""
+    known, by_story = set(stories["story_id"]), defaultdict(list)
+    for correction in corrections:
+        # A story whose id holds a handle is released under another, and could be any.
+        by_story[correction.story if correction.story in known else None].append(correction)
+    listed = [by_story[story_id] + by_story[None] for story_id in stories["story_id"]]
+    encoded = [CORRECTIONS.dump_json(some).decode() if some else None for some in listed]
+    return stories.with_columns(corrections=pl.Series(encoded, dtype=pl.String))
 
 
-class Correction(BaseModel):
-    """One change to a `character`, or the name of whom the writer of a `post` `plays`."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    story: str
-    character: str | None = None
-    name: Name | None = None
-    alias: Name | None = None
-    merge_into: str | None = None
-    remove: bool = False
-    post: str | None = None
-    plays: Name | None = None
-
-    @model_validator(mode="after")
-    def _says_one_thing(self) -> Self:
-        changes = sum(map(bool, (self.name, self.alias, self.merge_into, self.remove)))
-        to_character = self.character and changes == 1 and not (self.post or self.plays)
-        to_post = self.post and self.plays and not (self.character or changes)
-        if not (to_character or to_post):
-            raise ValueError(
-                "give a character with one of name, alias, merge_into and remove, "
-                "or a post with plays"
-            )
-        return self
-
-    @property
-    def about(self) -> str:
-        return self.character or self.post or ""
-
-
-CORRECTIONS = TypeAdapter(list[Correction])
-
-
-def by_story(stories: pl.DataFrame) -> dict[str, list[Correction]]:
-    """The corrections that a frame of stories carries as JSON, if it has the column."""
-    if "corrections" not in stories.columns:
-        return {}
-    listed = stories.select("story_id", "corrections").drop_nulls()
-    return {story_id: CORRECTIONS.validate_json(text) for story_id, text in listed.iter_rows()}
+def carried_by(stories: pl.DataFrame) -> list[Correction]:
+    listed = map(CORRECTIONS.validate_json, stories["corrections"].drop_nulls())
+    return list(dict.fromkeys(correction for some in listed for correction in some))
 
 
 def _find(cast: StoryCast, character_id: str | None) -> CastMember | None:
