@@ -21,7 +21,8 @@ from warehouse.errors import InputError, RpgError
 from warehouse.files import files_in, flush, link_or_copy, read_json, write_json
 from warehouse.home import Home
 
-FORMAT_VERSION = 1
+# Since 2, a table may have a file for each split, and a character need not have a sheet.
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 CURRENT = "current"
 _PUBLISHED = ".published.json"
