@@ -23,7 +23,7 @@ def url_path(url: str) -> Path:
     try:
         path = UPath(url)
         path.fs  # noqa: B018 (this imports the protocol's package)
-    except (ImportError, ValueError) as error:
+    except (ImportError, ValueError, OSError) as error:
         raise InputError(f"{url} cannot be opened: {error}") from error
     return cast(Path, path)
 

@@ -1,13 +1,12 @@
 """Read a release's table a row group at a time, so that one story never loads the rest."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -16,6 +15,7 @@ from warehouse.errors import RpgError
 from warehouse.urls import is_url
 
 Row = tuple[Any, ...]
+Result = TypeVar("Result")
 _READ_AHEAD = 3
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -35,7 +35,7 @@ class RowGroups:
     ) -> None:
         """`absent` gives the value of each column that a file may lack."""
         self._columns, self._absent = list(columns), absent or {}
-        self._metadata = {path: _metadata(path) for path in files}
+        self._metadata = {path: _reading(path, pq.read_metadata) for path in files}
         self._groups = []
         for path, metadata in self._metadata.items():
             story_column = [column.path for column in metadata.schema].index("story_id")
@@ -65,10 +65,11 @@ class RowGroups:
                     yield from _tuples(table.slice(start, end - start))
 
     def _read(self, group: _Group) -> pa.Table:
-        metadata = self._metadata[group.path]
-        with _opened(group.path) as source:
-            file = pq.ParquetFile(source, metadata=metadata, pre_buffer=False)
-            table = file.read_row_group(group.number, self._columns, use_threads=False)
+        def read(source: Any) -> pa.Table:
+            file = pq.ParquetFile(source, metadata=self._metadata[group.path], pre_buffer=False)
+            return file.read_row_group(group.number, self._columns, use_threads=False)
+
+        table = _reading(group.path, read)
         for name in set(self._columns) - set(table.column_names):
             table = table.append_column(name, pa.repeat(self._absent[name], table.num_rows))
         return table.select(self._columns)
@@ -81,20 +82,19 @@ class RowGroups:
         return table, ranges
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[Any]:
-    """A file on a disk, or at a URL, from which only the ranges that are read are fetched."""
-    remote: Any = path
+def _reading(path: Path, read: Callable[[Any], Result]) -> Result:
+    """Call `read` on a file that is on a disk, or at a URL, which is fetched only in part."""
     try:
-        with remote.open("rb", cache_type="none") if is_url(path) else pa.OSFile(str(path)) as file:
-            yield file
+        if not is_url(path):
+            with pa.OSFile(str(path)) as file:
+                return read(file)
+        try:
+            with cast(Any, path).open("rb", cache_type="none") as file:
+                return read(file)
+        except ValueError:  # from a web server that serves no ranges, such as Python's own
+            return read(pa.BufferReader(path.read_bytes()))
     except (pa.ArrowException, OSError) as error:
         raise RpgError(f"{path} cannot be read ({error}). `rpg verify` finds damage.") from error
-
-
-def _metadata(path: Path) -> pq.FileMetaData:
-    with _opened(path) as source:
-        return pq.read_metadata(source)
 
 
 def _tuples(table: pa.Table) -> Iterator[Row]:

@@ -27,34 +27,29 @@ def served(tmp_path_factory):
     return folder
 
 
-def serving(protocol, folder, *options):
-    tools = os.pathsep.join([os.environ["PATH"], f"{sys.prefix}/tools/bin"])
-    rclone = shutil.which("rclone", path=tools) or missing("rclone, which .ci/run installs")
-    (port,) = free_ports(1)
-    command = [
-        rclone,
-        "serve",
-        protocol,
-        folder,
-        f"--addr={LOOPBACK}:{port}",
-        "--config=",
-        *options,
-    ]
-    with running(command, folder.parent / f"{protocol}.log") as server:
+def serving(command, port, log):
+    with running(command, log) as server:
         server.wait_for(
-            lambda: socket.create_connection((LOOPBACK, port)).close() is None, "rclone"
+            lambda: socket.create_connection((LOOPBACK, port)).close() is None, log.stem
         )
         yield f"http://{LOOPBACK}:{port}"
 
 
 @pytest.fixture(scope="module")
 def s3_server(served):
-    yield from serving("s3", served, f"--auth-key={KEY},{SECRET}")
+    tools = os.pathsep.join([os.environ["PATH"], f"{sys.prefix}/tools/bin"])
+    rclone = shutil.which("rclone", path=tools) or missing("rclone, which .ci/run installs")
+    (port,) = free_ports(1)
+    options = [f"--addr={LOOPBACK}:{port}", f"--auth-key={KEY},{SECRET}", "--config="]
+    yield from serving([rclone, "serve", "s3", served, *options], port, served.parent / "s3.log")
 
 
 @pytest.fixture(scope="module")
 def web_server(served):
-    yield from serving("http", served, "--dir-cache-time=0")
+    """Python's own, which serves no ranges."""
+    (port,) = free_ports(1)
+    command = [sys.executable, "-m", "http.server", "-b", LOOPBACK, "-d", served, str(port)]
+    yield from serving(command, port, served.parent / "web.log")
 
 
 @pytest.fixture
