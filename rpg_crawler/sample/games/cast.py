@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from rpg_crawler.sample.games.phrases import Slots, Text, Writer, load
 
 _ADULT_AGES = (19, 58)
+_STATISTICS = dict.fromkeys(("first", "second", "third"), (8, 18))
+_STATISTICS |= {"level": (1, 5), "points": (14, 40)}
 _GENDERED = {
     "women": {"he": "she", "him": "her", "his": "her", "himself": "herself"}
     | {"person": "{woman|woman|girl}", "gender": "Female"},
@@ -14,7 +16,7 @@ _GENDERED = {
 
 
 @dataclass(frozen=True)
-class Character:
+class SampleCharacter:
     player: str
     role: str
     temper: str
@@ -25,12 +27,12 @@ class Character:
         return self.slots["name"]
 
 
-def make_cast(writer: Writer, genre: Text, players: list[str]) -> list[Character]:
+def make_cast(writer: Writer, genre: Text, players: list[str]) -> list[SampleCharacter]:
     """One character for each player; no two share a name, a role or a temper."""
     return [_character(writer, genre, player) for player in players]
 
 
-def _character(writer: Writer, genre: Text, player: str) -> Character:
+def _character(writer: Writer, genre: Text, player: str) -> SampleCharacter:
     rng, people = writer.rng, load("people")
     role, temper = writer.draw(list(load("roles"))), writer.draw(list(load("tempers")))
     gender = rng.choice(list(_GENDERED))
@@ -49,10 +51,10 @@ def _character(writer: Writer, genre: Text, player: str) -> Character:
         "job": job,
         "gear": gear,
     }
-    return Character(player, role, temper, slots)
+    return SampleCharacter(player, role, temper, slots)
 
 
-def write_sheet(writer: Writer, character: Character, game: Slots) -> str:
+def write_sheet(writer: Writer, character: SampleCharacter, game: Slots, form: str) -> str:
     slots = {**game, **character.slots}
     role, people = load("roles")[character.role], load("people")
     parts = {
@@ -62,4 +64,7 @@ def write_sheet(writer: Writer, character: Character, game: Slots) -> str:
         "looks": writer.write(people["looks"], slots, 2),
         "past": f"{writer.write(people['past'], slots, 2)} {writer.write(people['aside'], slots)}",
     }
-    return writer.write(load("forum")["layouts"], slots | parts)
+    if form == "profiles":
+        return writer.write(load("forum")["layouts"], slots | parts)
+    figures = {name: str(writer.rng.randint(*limits)) for name, limits in _STATISTICS.items()}
+    return writer.write(load("play")[form], slots | parts | figures)

@@ -8,6 +8,7 @@ import polars as pl
 
 from rpg_crawler.sample.games.game import Game, write_game
 from rpg_crawler.sample.games.phrases import Writer, genres, load
+from rpg_crawler.sample.games.styles import PLAIN, STYLES
 
 _FIRST_STORY_ID = 1001
 _FIRST_POST_ID = 50001
@@ -17,7 +18,10 @@ _PACE = {"ooc": (0, 20), "char": (30, 6), "ic": (96, 9)}
 
 
 def sample_games(seed: int = 0) -> list[Game]:
-    """Six games in each of eight genres, the genres in turn. Half have planted foreshadowing."""
+    """Six games in each of eight genres, the genres in turn. Half have planted foreshadowing.
+
+    The last game of each genre is in one of the styles of real play.
+    """
     rng, forum = random.Random(seed), load("forum")
     handles = ["".join(parts) for parts in product(forum["handle_start"], forum["handle_end"])]
     pitches = [
@@ -27,6 +31,7 @@ def sample_games(seed: int = 0) -> list[Game]:
     ]
     planted = set(rng.sample(range(len(pitches)), len(pitches) // 2))
     motifs = cycle(load("motifs")["motif"])
+    styles = [*[PLAIN] * (len(pitches) - len(STYLES)), *STYLES]
     return [
         write_game(
             Writer(rng),
@@ -34,6 +39,7 @@ def sample_games(seed: int = 0) -> list[Game]:
             pitch,
             members=rng.sample(handles, 1 + rng.randint(4, 6)),
             motif=next(motifs) if number in planted else None,
+            style=styles[number],
         )
         for number, (genre, pitch) in enumerate(pitches)
     ]
