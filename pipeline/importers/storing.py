@@ -66,7 +66,7 @@ class _Stored:
         self.table = raw.posts_table(home, source)
         self.index, self.inherited = Spool(folder / "stored"), Spool(folder / "inherited")
         self.rows_of: dict[str, range] = {}
-        for file in self.table.checked_files():
+        for file in self.table.files():
             start = len(self.index)
             for batch in self.table.batches(files=[file]):
                 self.index.add(batch.select(*identity.hashed(), "parser_version"))

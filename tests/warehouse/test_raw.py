@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 from deltalake import write_deltalake
 
+from pipeline.importers import import_files
 from warehouse import raw
 from warehouse.home import Home
 
@@ -111,3 +112,12 @@ def test_an_odd_path_works(tmp_path, name):
     filled(home).upsert(posts(2, 3))
     assert visible(home) == 3
     assert [path.name for path in tmp_path.iterdir()] == [name]
+
+
+def test_importing_again_cures_a_lost_source(home, tmp_path):
+    file = tmp_path / "posts.csv"
+    file.write_text("story_id,post_id,tab,author,text\ns,1,ic,Bo,Words.\n")
+    for _ in range(2):
+        shutil.rmtree(home.raw, ignore_errors=True)
+        import_files(home, [file], "mine", {})
+        assert visible(home) == 1
