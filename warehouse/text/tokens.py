@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -43,12 +44,28 @@ class Tokens:
         return np.asarray((self.vocabulary.kinds & int(kind) != 0).take(self.spelling))
 
     def where(self, kind: Kind) -> Index:
-        return np.flatnonzero(self.mask(kind))
+        """The places of the tokens of a kind. Many rules share the answer, so it is read-only."""
+        if kind not in self._places:
+            self._places[kind] = np.flatnonzero(self.mask(kind))
+            self._places[kind].flags.writeable = False
+        return self._places[kind]
 
     def spelled(self, words: Collection[str], at: Index | slice = slice(None)) -> Mask:
         """Whether the tokens are among these lower-case words."""
-        listed = self.vocabulary.lower.is_in(pl.Series(list(words), dtype=pl.String).implode())
-        return np.asarray(listed.to_numpy().take(self.spelling[at]))
+        numbers, number_of_spelling = self._lower_case
+        listed = np.zeros(len(numbers), dtype=bool)
+        listed[[numbers[word] for word in words if word in numbers]] = True
+        return np.asarray(listed.take(number_of_spelling).take(self.spelling[at]))
+
+    @cached_property
+    def _places(self) -> dict[Kind, Index]:
+        return {}
+
+    @cached_property
+    def _lower_case(self) -> tuple[dict[str, int], NDArray[np.int32]]:
+        """A number for each lower-case word, and that of each spelling."""
+        words, numbers = encode(self.vocabulary.lower)
+        return dict(zip(words.to_list(), range(len(words)), strict=True)), numbers
 
     def key(self, at: Index) -> NDArray[np.uint64]:
         return self.vocabulary.key.take(self.spelling.take(at))

@@ -42,6 +42,10 @@ class Figure:
     acts: int  # how often a verb follows
     first_spelling: str  # the one that came first, which later posts cannot change
 
+    def __post_init__(self) -> None:
+        self.words = set(map(_plain, self.spellings))
+        self.word = _plain(self.first_spelling)  # the one it was found under, before any merging
+
     @property
     def uses(self) -> int:
         return self.spellings.total()
@@ -50,18 +54,11 @@ class Figure:
     def usual(self) -> str:
         return self.spellings.most_common(1)[0][0]
 
-    @property
-    def word(self) -> str:
-        return _plain(self.usual)
-
-    @property
-    def words(self) -> set[str]:
-        return set(map(_plain, self.spellings))
-
     def absorb(self, other: "Figure") -> None:
         self.spellings += other.spellings
         if min(other.posts) < min(self.posts):
             self.first_spelling = other.first_spelling
+        self.words |= other.words
         self.posts |= other.posts
         self.opens |= other.opens
         self.acts += other.acts
@@ -89,6 +86,8 @@ class Writer:
 
 def is_variant(one: str, other: str) -> bool:
     """Whether two lower-case words could be one name, shortened or mistyped: Dex and Dexter."""
+    if one[0] != other[0] and one[-3:] != other[-3:]:
+        return False
     short, long = sorted((one, other), key=len)
     if long.startswith(short):
         return len(short) >= 3 or not long[len(short) : len(short) + 1].isalpha()
