@@ -25,7 +25,7 @@ _FORMAT_OF = {
 @click.argument("format_name", type=click.Choice(list(exports.FORMATS)))
 @click.argument("folder", metavar="FOLDER_OR_URL")
 @click.option("--release", default="current", show_default=True, help="The version to export.")
-@click.option("--max-words", type=click.IntRange(60), help="chat: of an example.  [default: 600]")
+@click.option("--max-words", type=click.IntRange(60), help="chat: of an example.  [default: 700]")
 @click.option("--creator", help="huggingface: who publishes it.")
 @click.option("--url", help="huggingface: the page where it will be published.")
 @click.option("--license-url", help="huggingface: the terms, if the writers have granted any.")

@@ -18,9 +18,11 @@ from warehouse.releases.card import front_matter
 from warehouse.releases.layout import CARD, SPLITS
 from warehouse.releases.reading import Character, Release, Story
 
-MAX_WORDS = 600  # about 900 tokens of most tokenizers, within TRL's default of 1,024
+MAX_WORDS = 700  # about 1,000 tokens of most tokenizers, so within TRL's default of 1,024
 MIN_TARGET_WORDS = 3
-TARGET_SHARE, SHEET_SHARE = 2 / 3, 1 / 4  # of the words, at most; the scene gets what is left
+# The prompt has the other half, whatever the target's length, which it would otherwise give away.
+TARGET_SHARE = 1 / 2
+SHEET_SHARE = 1 / 6
 NARRATOR = "Narrator"
 OPENING = "The story begins."
 FIRST_FIELDS = (
@@ -43,8 +45,10 @@ def write_chat(release: Release, folder: Path, max_words: int = MAX_WORDS) -> di
                 c.character_id: _sheet(c, described[c.character_id]) for c in story.characters()
             }
             for example in _examples(story, sheets, copies, max_words):
-                counts[example if isinstance(example, str) else story.split] += 1
-                if not isinstance(example, str):
+                if isinstance(example, str):
+                    counts[example] += 1
+                else:
+                    counts[story.split] += 1
                     files[story.split].write(json.dumps(example) + "\n")
     patterns = {split: f"{split}.jsonl" for split in SPLITS if counts[split]}
     if not patterns:
@@ -81,7 +85,7 @@ def _examples(
             sheet = "\n\n".join(filter(None, (sheets[c.character_id] for c in played.characters)))
             sheet = _first_words(sheet, int(max_words * SHEET_SHARE))
             system = f"You play {names} in a role-playing game. Write your next post.\n\n{sheet}"
-            room = max_words - _words(system) - _words(text)
+            room = int(max_words * (1 - TARGET_SHARE)) - _words(system)
             contents = {"system": system.strip(), "user": _scene(scene, room), "assistant": text}
             yield {
                 "messages": [{"role": role, "content": said} for role, said in contents.items()],

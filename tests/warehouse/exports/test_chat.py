@@ -27,13 +27,13 @@ def test_an_example_is_the_sheet_the_scene_and_the_post_without_table_talk(playe
     assert tomas["assistant"] == '"Nobody living," Tomas said.'
 
 
-@pytest.mark.parametrize("limit", [60, 66, 72, 80, 100])
+@pytest.mark.parametrize("limit", [60, 88, 90, 100, 200])
 def test_no_example_passes_the_limit_and_no_target_is_cut(played, tmp_path, limit):
     export(played, "chat", tmp_path / "out", max_words=limit)
     examples = [contents(example) for example in read_jsonl(tmp_path / "out/train.jsonl")]
     assert max(len(" ".join(said.values()).split()) for said in examples) <= limit
-    assert examples[-1]["assistant"].endswith("long way." if limit > 66 else "Tomas said.")
-    assert examples[-1]["user"].endswith("hit." if limit > 66 else 'last?"')
+    assert examples[-1]["assistant"].endswith("long way." if limit >= 90 else "Tomas said.")
+    assert examples[-1]["user"].endswith("hit." if limit >= 90 else 'last?"')
 
 
 def test_hugging_face_reads_the_splits(played, tmp_path, offline):
