@@ -49,6 +49,11 @@ x-worker: &worker
     dask worker tcp://scheduler:8786 --host 0.0.0.0 --worker-port 8788 --nthreads 1
     --no-nanny --memory-limit 0 --no-dashboard --dashboard-address 127.0.0.1:0
   environment: *home
+  # Docker fills an empty volume from the image, and containers that start together would race
+  # to do so. `code` alone does it, which also gives the volumes their owner.
+  volumes:
+    - { type: volume, source: home, target: /data, volume: { nocopy: true } }
+    - { type: volume, source: cache, target: /cache, volume: { nocopy: true } }
   depends_on:
     scheduler: { condition: service_healthy }
   healthcheck:

@@ -1,11 +1,12 @@
 """The one settings model: defaults, then rpg.toml, then flags or Dagster run config."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Mapping
 from typing import Any
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, field_validator
 
 from modeling.interest.settings import InterestSettings
 from modeling.lm.settings import TrainSettings
@@ -17,6 +18,14 @@ from warehouse.home import Home
 from warehouse.settings import Section
 
 Overrides = Mapping[str, Mapping[str, Any]]
+
+_CRON_FIELDS = {
+    "minute": (0, 59),
+    "hour": (0, 23),
+    "day": (1, 31),
+    "month": (1, 12),
+    "weekday": (0, 7),
+}
 
 
 class PipelineSettings(Section):
@@ -43,6 +52,23 @@ class PipelineSettings(Section):
         gt=0,
         description="Share by which the corpus must grow before the retrain sensor starts a run.",
     )
+    keep_versions: int | None = Field(
+        None,
+        ge=1,
+        description="The jobs refresh and retrain end by deleting all but this many of the newest "
+        "versions of each artifact, as `rpg prune` does. Nothing is deleted if unset.",
+    )
+    keep_runs: int = Field(30, ge=1, description="How many runs Dagster's history keeps.")
+
+    @field_validator("recrawl_cron")
+    @classmethod
+    def _within_range(cls, cron: str) -> str:
+        for field, (name, (low, high)) in zip(cron.split(), _CRON_FIELDS.items(), strict=True):
+            # What follows a / is a step, and what follows a # counts weeks.
+            for number in re.findall(r"(?<![/#\d])\d+", field):
+                if not low <= int(number) <= high:
+                    raise ValueError(f"the {name} is {number}, but runs from {low} to {high}.")
+        return cron
 
 
 class Settings(Section):

@@ -32,7 +32,9 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except RpgError as error:
-            click.echo(f"Error: {error}", err=True)
+            # Notes may quote a member, so they are for the terminal and not for Dagster's history.
+            notes = getattr(error, "__notes__", ())
+            click.echo("\n".join([f"Error: {error}", *notes]), err=True)
             ctx.exit(error.exit_code)
         except BrokenPipeError:
             raise

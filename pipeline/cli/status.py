@@ -1,8 +1,9 @@
-"""What a home holds, what is stale, and what to run next."""
+"""The command that says where a home stands."""
 
 from typing import TYPE_CHECKING
 
 from pipeline.cli.base import Output, command, table
+from warehouse.errors import RpgError
 from warehouse.home import Home
 
 if TYPE_CHECKING:
@@ -12,34 +13,22 @@ if TYPE_CHECKING:
 @command()
 def status(home: Home) -> Output:
     """Say what exists, what is stale and why, and what to run next."""
-    from pipeline.asset_graph import asset_graph
-    from pipeline.versioning.planner import Planner
-    from pipeline.versioning.staleness import Survey
-    from rpg_crawler.health import crawl_health
-    from warehouse import raw
+    from pipeline.status import home_status
 
-    planner = Planner(home, asset_graph())
-    settings = planner.settings
-    sources = {
-        source: raw.snapshot(home, [source]).posts().select("post_id").count().collect().item()
-        for source in raw.sources(home)
-    }
-    health = crawl_health(home)
-    pages_left = health.pages_left if health else 0
-    standings = Survey(planner).all()
-    assets = [_row(standing) for standing in standings]
-    advice = _next_command(standings, has_posts=any(sources.values()), pages_left=pages_left)
-
-    held = ", ".join(f"{count:,} from {source}" for source, count in sources.items())
-    lines = [f"Home: {home.root}", f"Posts: {held or 'none'}"]
-    if pages_left:
-        lines.append(f"The crawl has {pages_left:,} pages left.")
-    lines.append(f"Models' recipe: {settings.train.recipe}")
-    if settings.pipeline.release:
-        lines.append(f"Training is pinned to release {settings.pipeline.release}.")
+    found = home_status(home)
+    held = ", ".join(f"{count:,} from {source}" for source, count in (found.posts or {}).items())
+    private = "private to the home's owner, so new ones cannot be seen from here"
+    lines = [f"Home: {home.root}", f"Posts: {private if found.posts is None else held or 'none'}"]
+    if found.pages_left:
+        lines.append(f"The crawl has {found.pages_left:,} pages left.")
+    lines.append(f"Models' recipe: {found.settings.train.recipe}")
+    if pinned := found.settings.pipeline.release:
+        lines.append(f"Training is pinned to release {pinned}.")
+    assets, advice = list(map(_row, found.standings)), found.next_command
     lines += ["", table(assets), "", f"Next: {advice}" if advice else "All up to date."]
-    data = {"home": home.root, "posts": sources, "pages_left": pages_left, "assets": assets}
-    return Output(data | {"next": advice}, "\n".join(lines))
+    data = {"home": home.root, "posts": found.posts, "pages_left": found.pages_left}
+    failure = RpgError("\n".join(found.problems)) if found.problems else None
+    return Output(data | {"assets": assets, "next": advice}, "\n".join(lines), failure)
 
 
 def _row(standing: "Standing") -> dict[str, str | None]:
@@ -50,17 +39,6 @@ def _row(standing: "Standing") -> dict[str, str | None]:
         "built": f"{standing.built_at:%Y-%m-%d %H:%M} UTC" if standing.built_at else None,
         "why": standing.reason or None,
     }
-
-
-def _next_command(standings: list["Standing"], *, has_posts: bool, pages_left: int) -> str | None:
-    if pages_left:
-        return "rpg crawl"
-    if not has_posts:
-        return "rpg import FILE, or rpg crawl --contact EMAIL"
-    commands = list(dict.fromkeys(s.node.command for s in standings if s.state != "fresh"))
-    if len(commands) > 1 and commands[0] != "rpg run":
-        return f"{commands[0]}, or rpg run for everything"
-    return commands[0] if commands else None
 
 
 COMMANDS = [status]

@@ -7,7 +7,7 @@ import dagster as dg
 
 from pipeline.defs.mirror import mirror
 from pipeline.defs.resources import run_lock
-from pipeline.history.instance import declare_pools
+from pipeline.history.instance import UNDER_WAY, declare_pools
 from pipeline.settings import PipelineSettings, load_settings
 from pipeline.versioning.graph import Graph
 from pipeline.versioning.planner import Planner
@@ -17,7 +17,6 @@ from warehouse.home import Home
 
 # Long enough for a run that has just started to take its lock.
 STARTUP_SECONDS = 120
-_UNFINISHED = dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING])
 
 refresh = dg.define_asset_job(
     "refresh",
@@ -33,19 +32,26 @@ retrain = dg.define_asset_job(
 
 
 def daily_recrawl(home: Home) -> dg.ScheduleDefinition:
+    """With a fault in rpg.toml the UI still opens, and the schedule names the fault."""
     try:
-        settings = load_settings(home).pipeline
-    except RpgError:
-        settings = PipelineSettings.model_construct()  # The UI opens, and each run names the fault.
+        return _recrawl_schedule(home, load_settings(home).pipeline.recrawl_cron)
+    except (RpgError, dg.DagsterInvalidDefinitionError) as error:
+        default = PipelineSettings.model_construct().recrawl_cron
+        return _recrawl_schedule(home, default, f"Correct rpg.toml, then reload. {error}")
 
+
+def _recrawl_schedule(home: Home, cron: str, fault: str = "") -> dg.ScheduleDefinition:
     @dg.schedule(
-        cron_schedule=settings.recrawl_cron,
+        cron_schedule=cron,
         job=refresh,
         execution_timezone="UTC",
-        description="Runs `refresh` at pipeline.recrawl_cron. "
-        "It needs a contact under [crawl] in rpg.toml.",
+        description=fault
+        or "Runs `refresh` when `recrawl_cron` under [pipeline] in rpg.toml says. "
+        "It needs a contact under [crawl].",
     )
     def daily_recrawl() -> dg.RunRequest | dg.SkipReason:
+        if fault:
+            return dg.SkipReason(fault)
         if not load_settings(home).crawl.contact:
             return dg.SkipReason(f"Give a contact under [crawl] in {home.settings_file}.")
         return dg.RunRequest()
@@ -85,7 +91,7 @@ def close_killed_runs(home: Home) -> dg.SensorDefinition:
     def close_killed_runs(context: dg.SensorEvaluationContext) -> dg.SkipReason:
         declare_pools(context.instance)
         closed = 0
-        for record in context.instance.get_run_records(_UNFINISHED):
+        for record in context.instance.get_run_records(UNDER_WAY):
             if time.time() - (record.start_time or 0) < STARTUP_SECONDS:
                 continue
             try:
@@ -106,7 +112,7 @@ def mirror_status(home: Home, graph: Graph, versions: Mapping[str, str]) -> dg.S
         description="Marks assets as synced or unsynced where Dagster and `rpg status` differ.",
     )
     def mirror_status(context: dg.SensorEvaluationContext) -> dg.SkipReason:
-        if context.instance.get_run_records(_UNFINISHED, limit=1):
+        if context.instance.get_run_records(UNDER_WAY, limit=1):
             return dg.SkipReason("A run is under way.")
         last_runs = [it.dagster_run.run_id for it in context.instance.get_run_records(limit=1)]
         signs = digest([dict(versions), last_runs, _change_times(home)])

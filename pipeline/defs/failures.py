@@ -7,17 +7,18 @@ from collections.abc import Iterable
 import dagster as dg
 
 from pipeline.settings import SECTIONS
+from warehouse.diagnosis import diagnose
 from warehouse.errors import RpgError
-from warehouse.home import HOME_VARIABLE
+from warehouse.home import HOME_VARIABLE, Home
 
 # A flag, unless it is part of a command in backticks.
 _FLAG = re.compile(r"`rpg [^`]*`|(?<![\w-])--([a-z][a-z-]*)")
 
 
-def as_failure(error: Exception, own_config: Iterable[str] = ()) -> dg.Failure:
+def as_failure(error: Exception, home: Home, own_config: Iterable[str] = ()) -> dg.Failure:
     """Our errors and the system's keep their message, less any notes. Others may quote a post."""
-    if isinstance(error, RpgError | OSError):
-        return dg.Failure(_without_flags(str(error), own_config), allow_retries=False)
+    if message := str(error) if isinstance(error, RpgError) else diagnose(error, home):
+        return dg.Failure(_without_flags(message, own_config), allow_retries=False)
     return dg.Failure(
         f"An unexpected {type(error).__name__}. Its message may quote a post, so it is shown only "
         "in the terminal where the run was started.",

@@ -17,20 +17,23 @@ from pipeline.defs.config import table_config
 from pipeline.defs.failures import as_failure
 from pipeline.defs.metadata import Results, artifact_metadata, check_results, tell
 from pipeline.defs.mirror import code_versions, mirror, shows_other_versions
-from pipeline.history.instance import TRAINING_POOL
+from pipeline.history.clearing import clear_old_runs
+from pipeline.history.instance import TRAINING_POOL, UNDER_WAY
 from pipeline.privacy.forget import finish_pending
 from pipeline.settings import SECTIONS, Settings, load_settings
 from pipeline.versioning.graph import Graph
 from pipeline.versioning.plan import Plan
 from pipeline.versioning.planner import Planner
 from pipeline.versioning.results import Built
-from warehouse.artifacts import Artifact, ChecksFailedError
+from warehouse.artifacts import Artifact, ChecksFailedError, Store
 from warehouse.errors import RpgError
 from warehouse.home import Home
+from warehouse.releases.versions import prune
 
 WAREHOUSE = "warehouse"
 TARGETS_TAG = "rpg/targets"
 """The assets that a command asked for by name."""
+AUTOMATED_JOBS = ("refresh", "retrain")
 
 CrawlConfig = table_config("crawl")
 CorpusConfig = table_config("corpus")
@@ -118,9 +121,9 @@ class Warehouse(dg.ConfigurableResource[Any]):
         except Exception as error:
             if self.built:
                 self.built.errors.append(error)
-            elif not isinstance(error, RpgError | OSError):
+            elif not isinstance(error, RpgError) or hasattr(error, "__notes__"):
                 traceback.print_exception(error)
-            failure = as_failure(error, own_config)
+            failure = as_failure(error, self.home, own_config)
             try:
                 raise failure from None
             finally:
@@ -140,16 +143,26 @@ class Warehouse(dg.ConfigurableResource[Any]):
                 finish_pending(home)
                 self._planner = Planner(home, self.graph, overrides, self._named(context.run))
             yield self
-            # Another recipe's model, or a withdrawn release, must not pass for the current one.
-            planner = Planner(home, self.graph)
-            if shows_other_versions(context.instance, planner):
-                mirror(context.instance, planner, code_versions(home, self.graph))
+            self._tidy(context.instance, context.run)
+
+    def _tidy(self, instance: dg.DagsterInstance, run: dg.DagsterRun) -> None:
+        home, settings = self.home, self.settings.pipeline
+        planner = Planner(home, self.graph)
+        if settings.keep_versions and run.job_name in AUTOMATED_JOBS:
+            # Another run may be reading a version that is no longer current.
+            others = {it.dagster_run.run_id for it in instance.get_run_records(UNDER_WAY)}
+            if others <= {run.run_id}:
+                prune(Store(home), settings.keep_versions, planner.settings.pipeline.release)
+        # Another recipe's model, or a withdrawn release, must not pass for the current one.
+        if shows_other_versions(instance, planner):
+            mirror(instance, planner, code_versions(home, self.graph))
+        clear_old_runs(instance, home, settings.keep_runs)
 
     def _named(self, run: dg.DagsterRun) -> list[str]:
-        """An asset's Materialize button names it. A job with a name of its own names none."""
+        """An asset's Materialize button names it, whereas the jobs name none."""
         if TARGETS_TAG in run.tags:
             return run.tags[TARGETS_TAG].split()
-        return list(self.graph) if run.job_name.startswith("__") else []
+        return [] if run.job_name in AUTOMATED_JOBS else list(self.graph)
 
     def _run(self, context: dg.AssetExecutionContext, plan: Plan) -> tuple[Artifact, bool]:
         node = self.graph[context.asset_key.to_user_string()]

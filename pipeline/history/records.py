@@ -14,6 +14,7 @@ _DATA_VERSION = "dagster/data_version"
 _IS_OURS = "dagster/data_version_is_user_provided"
 _CODE_VERSION = "dagster/code_version"
 _INPUT_VERSION = "dagster/input_data_version/"
+_INPUT_EVENT = "dagster/input_event_pointer/"
 NEVER_MATERIALIZED = "INITIAL"
 
 
@@ -57,6 +58,7 @@ def report(instance: dg.DagsterInstance, name: str, event: Materialized, descrip
     """Make `event` the asset's last materialisation, outside any run."""
     tags = {_DATA_VERSION: event.version, _IS_OURS: "true", _CODE_VERSION: event.code_version or ""}
     tags |= {_INPUT_VERSION + dep: version for dep, version in event.inputs.items()}
+    tags |= {_INPUT_EVENT + dep: "NULL" for dep in event.inputs}
     key = dg.AssetKey.from_user_string(name)
     instance.report_runless_asset_event(
         dg.AssetMaterialization(key, description, event.metadata, tags=tags)

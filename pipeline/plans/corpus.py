@@ -8,7 +8,6 @@ from pipeline.corpus.stages.splits import planned_splits
 from pipeline.versioning.plan import Build, Hashed, Plan
 from pipeline.versioning.planner import Inputs
 from warehouse.artifacts import Outcome, digest
-from warehouse.errors import InputError
 from warehouse.members.secret import key_id, pseudonym_key
 
 if TYPE_CHECKING:
@@ -18,12 +17,6 @@ if TYPE_CHECKING:
 def filtered_sentences(inputs: Inputs) -> Plan:
     from pipeline.privacy import masking
 
-    if not any(inputs.home.raw.glob("*")):
-        raise InputError(
-            f"There are no posts in {inputs.home.root} yet. To crawl, materialise forum_posts "
-            "with `crawl.contact` set in the Launchpad or in rpg.toml. To import, materialise "
-            "imported_posts with `files` set in the Launchpad."
-        )
     key = pseudonym_key(inputs.home)
     corrections = read_corrections(inputs.home)
     return inputs.plan(

@@ -152,6 +152,12 @@ class Inputs:
             from warehouse.raw import snapshot
 
             raw = snapshot(self.home)
+            if not raw.post_files:
+                raise InputError(
+                    f"There are no posts in {self.home.root} yet. To crawl, materialise "
+                    "forum_posts with `crawl.contact` set in the Launchpad or in rpg.toml. To "
+                    "import, materialise imported_posts with `files` set in the Launchpad."
+                )
             content["raw"] = Hashed(raw.fingerprint(), raw)
         versions = {artifact.kind: artifact.version for artifact in self.artifacts.values()}
         spec = Spec(

@@ -1,6 +1,7 @@
 """Whether each asset is up to date, and if not, why. Commands, the UI and the report ask here."""
 
 import json
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -69,6 +70,8 @@ class Survey:
             return "damaged", f"{damaged[0]} differs from its checksum"
         try:
             wanted = self.planner.plan(node.name).spec
+        except PermissionError:
+            return "fresh", "not checked: its inputs are private to the home's owner"
         except RpgError as error:
             return "stale", self._upstream_reason(node) or str(error)
         if wanted.version != artifact.version:
@@ -95,7 +98,7 @@ class Survey:
     @cached_property
     def _history(self) -> Mapping[str, "Materialized"]:
         """Only Dagster knows of a plain asset, so only a graph that has one waits for Dagster."""
-        if not self.planner.home.dagster.exists():
+        if not os.access(self.planner.home.dagster, os.W_OK):
             return {}
         from pipeline.history.instance import open_instance
         from pipeline.history.records import latest

@@ -62,6 +62,12 @@ def test_services_are_checked_private_lasting_and_not_root():
         assert "volume" in mounts or name == "scheduler"
 
 
+def test_workers_leave_the_filling_of_new_volumes_to_the_code_location():
+    found = services(POSTGRES_PASSWORD=PASSWORD, COMPOSE_PROFILES="dask,gpu")
+    for name in ("worker", "gpu-worker"):
+        assert [mount["volume"]["nocopy"] for mount in found[name]["volumes"]] == [True, True]
+
+
 def test_dagster_has_a_home_s_settings_but_for_its_storage():
     deployed = yaml.safe_load((ROOT / "deploy" / "dagster.yaml").read_text())
     assert deployed.pop("storage").keys() == {"postgres"}

@@ -4,6 +4,7 @@ import pytest
 
 from rpg_crawler.sample.server import SampleForum
 from tests.homes import QUICK_TRAINING, games
+from tests.pipeline.defs.ui import states
 from tests.servers import finished_runs, graphql, running_ui
 from warehouse.artifacts import Store
 
@@ -65,4 +66,6 @@ def test_a_tick_releases_a_change_and_the_next_run_queues_and_releases_nothing(
     assert old == first
     assert new.counts["posts"] == old.counts["posts"] + 1
     assert len(Store(home).versions("interest_scores")) == 1
-    assert stale_assets(ui.url) == {"char_lm"}
+    said = {name for name, state in states(home).items() if state == "stale"}
+    assert said == {"char_lm", "report"}
+    ui.wait_for(lambda: stale_assets(ui.url) == said, "the UI's marks to agree with `rpg status`")

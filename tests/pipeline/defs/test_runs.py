@@ -1,74 +1,24 @@
 """Runs as the UI starts them: the real definitions, in the home's own instance."""
 
-import shutil
-from dataclasses import dataclass
-
 import dagster as dg
 import pytest
 
 from pipeline.asset_graph import asset_graph
 from pipeline.corpus.stages import audit
-from pipeline.defs import automation, defs
+from pipeline.defs import automation
+from pipeline.defs.imports import assets as imports
 from pipeline.defs.resources import run_lock
 from pipeline.history.instance import open_instance
 from rpg_crawler.sample.server import SampleForum
 from tests.conftest import Rpg
-from tests.homes import QUICK_TRAINING, add_games, games
+from tests.homes import add_games, games
+from tests.pipeline.defs.ui import Ui, failures, metadata, states
 from warehouse.artifacts import Check, Store
-from warehouse.home import Home
+from warehouse.errors import InputError
 
+SECRET = "Lady Ash drew her knife"
 STORED = [name for name, node in asset_graph().items() if node.stored]
 MODELS = {"action_lm", "action_lms", "char_lm", "char_lms"}
-
-
-@dataclass
-class Ui:
-    home: Home
-
-    def definitions(self):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setenv("RPG_HOME", str(self.home.root))
-            return defs()
-
-    def run(self, job="__ASSET_JOB", assets=None, **settings):
-        job = self.definitions().resolve_job_def(job)
-        with open_instance(self.home) as instance:
-            return job.execute_in_process(
-                {"resources": {"warehouse": {"config": settings}}},
-                instance,
-                raise_on_error=False,
-                asset_selection=assets and [dg.AssetKey(name) for name in assets],
-            )
-
-    def tick(self, sensor):
-        definitions = self.definitions()
-        with open_instance(self.home) as instance:
-            context = dg.build_sensor_context(instance, definitions=definitions)
-            return definitions.resolve_sensor_def(sensor).evaluate_tick(context)
-
-
-def metadata(result):
-    events = result.get_asset_materialization_events()
-    return {e.asset_key.to_user_string(): e.materialization.metadata for e in events}
-
-
-def states(home):
-    return {row["asset"]: row["state"] for row in Rpg(home).json("status")["assets"]}
-
-
-@pytest.fixture(scope="module")
-def first_run(tmp_path_factory):
-    home = Home(tmp_path_factory.mktemp("all") / "home")
-    home.root.mkdir()
-    home.settings_file.write_text(QUICK_TRAINING)
-    add_games(home, 8)
-    return home, Ui(home).run()
-
-
-@pytest.fixture
-def whole(first_run, home):
-    shutil.copytree(first_run[0].root, home.root, symlinks=True, dirs_exist_ok=True)
-    return home
 
 
 def test_materialize_all_works_on_what_the_home_holds(first_run):
@@ -88,7 +38,7 @@ def test_materialize_all_works_on_what_the_home_holds(first_run):
 
 
 def test_history_holds_no_member_s_name_or_post(first_run):
-    stored = b"".join(path.read_bytes() for path in first_run[0].dagster.rglob("*.db*"))
+    stored = Ui(first_run[0]).stored_bytes()
     assert b"filtered_sentences" in stored
     posts = games(8)
     openings = [text[:60] for text in posts["text"] if len(text) > 60]
@@ -120,16 +70,6 @@ def test_new_posts_rebuild_the_scores_and_leave_the_models_stale_until_retrained
     assert ui.run("retrain").success
     assert set(states(whole).values()) == {"fresh"}
     assert not ui.tick("retrain_on_growth").run_requests
-
-
-def test_flags_stay_with_a_model_until_the_file_s_table_changes(whole):
-    rpg = Rpg(whole)
-    version = rpg.json("train", "char-lm", "--seed", "7")["char-lm"]["version"]
-    assert states(whole)["char_lm"] == "fresh"
-    assert rpg.json("run")["versions"]["char_lm"] == version
-    whole.settings_file.write_text(QUICK_TRAINING + "seed = 1\n")
-    assert "setting seed changed" in rpg("status").stdout
-    assert states(whole)["char_lm"] == "stale"
 
 
 def test_a_damaged_model_is_named_and_rebuilt(whole):
@@ -179,6 +119,10 @@ def test_an_unfinished_crawl_holds_back_the_corpus(home):
         assert failed == {"complete", "fresh"}
         assert Store(home).current("corpus") is None
         assert Rpg(home).json("status")["next"] == "rpg crawl"
+        plain = Ui(home).run(assets=["forum_posts"]).get_asset_check_evaluations()
+        failed = {check.check_name: check.description for check in plain if not check.passed}
+        assert failed.keys() == {"complete", "fresh"}
+        assert "pages left" in failed["complete"] and "crawl.contact" in failed["complete"]
         assert Ui(home).run("refresh", crawl=crawl).success
     assert Store(home).current("corpus").counts["stories"] == 3
 
@@ -199,3 +143,59 @@ def test_a_killed_run_is_closed_and_a_live_one_is_not(home, monkeypatch):
             Ui(home).tick("close_killed_runs")
         assert instance.get_run_by_id(dead.run_id).is_failure
         assert not instance.get_run_by_id(alive.run_id).is_finished
+
+
+def test_materialize_all_on_an_empty_home_stops_at_once_and_says_what_to_do(home):
+    (message,) = failures(Ui(home).run())
+    assert "`crawl.contact`" in message and "imported_posts" in message
+    assert Store(home).kinds() == []
+
+
+def test_an_error_advises_the_launchpad_s_own_names(home, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "a.csv").write_text("story_id,tab,author,text,posted_at\n1,ic,a,Hi,01/02/2016\n")
+    ops = {"imported_posts": {"config": {"files": ["~/a.csv"]}}}
+    (message,) = failures(Ui(home).run(assets=["imported_posts"], ops=ops))
+    assert "the Launchpad's `date_order`" in message and "--date-order" not in message
+    assert "--date-order" in Rpg(home)("import", tmp_path / "a.csv", exit_code=2).stderr
+
+
+def noted():
+    error = InputError("Line 3 is wrong.")
+    error.add_note(SECRET)
+    raise error
+
+
+def wrapped():
+    try:
+        raise ValueError(SECRET)
+    except ValueError as error:
+        raise InputError("Line 3 is wrong.") from error
+
+
+def unexpected():
+    raise ValueError(SECRET)
+
+
+@pytest.mark.parametrize("fail", [noted, wrapped, unexpected])
+def test_what_an_error_quotes_stays_out_of_the_history(home, fail, monkeypatch):
+    monkeypatch.setattr(imports, "import_files", lambda *_, **__: fail())
+    ops = {"imported_posts": {"config": {"files": ["a.csv"]}}}
+    (message,) = failures(Ui(home).run(assets=["imported_posts"], ops=ops))
+    assert ("ValueError" if fail is unexpected else "Line 3") in message
+    assert SECRET.encode() not in Ui(home).stored_bytes()
+    if fail is noted:
+        assert SECRET in Rpg(home)("import", __file__, exit_code=2).stderr
+
+
+@pytest.mark.parametrize("cron", ["30 24 * * *", "0 0 31 2 *", "a b c d e"])
+def test_a_schedule_that_cannot_tick_says_so_and_the_ui_still_loads(home, cron):
+    home.settings_file.write_text(f'[pipeline]\nrecrawl_cron = "{cron}"\n')
+    schedule = Ui(home).definitions().resolve_schedule_def("daily_recrawl")
+    assert "Correct rpg.toml" in schedule.description
+    assert "Correct rpg.toml" in schedule.evaluate_tick(dg.build_schedule_context()).skip_message
+
+
+def test_an_hour_past_23_fails_before_any_work(home, rpg):
+    home.settings_file.write_text('[pipeline]\nrecrawl_cron = "*/90 24 * * *"\n')
+    assert "the hour is 24" in rpg("status", exit_code=2).stderr
