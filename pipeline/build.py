@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pipeline.asset_graph import asset_graph
-from pipeline.privacy.forget import finish_pending
+from pipeline.forgetting.removal import finish_pending
 from pipeline.settings import Overrides, load_settings
 from pipeline.versioning import flags
 from pipeline.versioning.graph import with_upstream

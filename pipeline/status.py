@@ -12,6 +12,7 @@ from rpg_crawler.health import Health, crawl_health
 from warehouse import raw
 from warehouse.errors import RpgError
 from warehouse.home import Home
+from warehouse.unfinished import require_finished
 
 
 @dataclass
@@ -41,6 +42,7 @@ class Status:
 
 
 def home_status(home: Home) -> Status:
+    require_finished(home)
     planner = Planner(home, asset_graph())
     status = Status(planner.settings, Survey(planner).all())
     if home.raw.exists() and not os.access(home.raw, os.R_OK):

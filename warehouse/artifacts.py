@@ -20,6 +20,7 @@ from typing import Any
 from warehouse.errors import InputError, RpgError
 from warehouse.files import files_in, flush, link_or_copy, read_json, write_json
 from warehouse.home import Home
+from warehouse.unfinished import refuse_while_forgetting
 
 # Since 2, a table may have a file for each split, and a character need not have a sheet.
 FORMAT_VERSION = 2
@@ -103,6 +104,7 @@ class Artifact:
     @classmethod
     def open(cls, path: Path) -> "Artifact":
         # Resolved, so that a reader of `current` keeps its version while another is published.
+        refuse_while_forgetting(path.resolve())
         return cls.read(path.resolve())
 
     @classmethod

@@ -67,3 +67,9 @@ def read_json(path: Path, default: Any = None) -> Any:
         return default
     except ValueError as error:
         raise RpgError(f"{path} is damaged ({error}). Restore it from a backup.") from error
+
+
+def make_private_folder(path: Path) -> None:
+    """A folder that only its owner can enter, unless it is there already."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.mkdir(mode=0o700, exist_ok=True)

@@ -2,9 +2,10 @@
 
 import os
 import re
+import stat
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -67,6 +68,15 @@ class Home:
         return self.root / "state"
 
     @property
+    def forget_list(self) -> Path:
+        return self.state / "forgotten.json"
+
+    @property
+    def forget_list_copy(self) -> Path:
+        """Outside state/, so that restoring an older one brings nobody back."""
+        return self.root / ".forgotten.json"
+
+    @property
     def work(self) -> Path:
         """Progress of unfinished jobs, such as training checkpoints."""
         return self.root / "work"
@@ -100,6 +110,19 @@ class Home:
                 print(f"{busy} Waiting for it.", file=sys.stderr)
             lock.acquire()
         try:
+            self.keep_private()
             yield
         finally:
+            self.keep_private()
             lock.release()
+
+    def keep_private(self) -> None:
+        """Close what holds handles and unmasked text, if every user of the machine can read it.
+
+        Access that the owner gave to a group alone stays.
+        """
+        files = [*self.state.glob("crawl.sqlite*"), self.forget_list, self.forget_list_copy]
+        for path in (self.raw, self.archive, self.cache, self.dagster, *files):
+            with suppress(OSError):  # It is not there yet, or it is another user's.
+                if (mode := path.stat().st_mode) & stat.S_IRWXO:
+                    path.chmod(mode & ~(stat.S_IRWXG | stat.S_IRWXO))

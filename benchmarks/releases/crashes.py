@@ -21,8 +21,8 @@ from tqdm import tqdm
 from benchmarks.corpus.building import build_release
 from benchmarks.releases.decoding import holders
 from pipeline.cli.base import table
+from pipeline.forgetting.removal import forget
 from pipeline.importers import import_files
-from pipeline.privacy.forget import forget
 from rpg_crawler.sample.games import sample_posts
 from warehouse import open_release, raw
 from warehouse.artifacts import Store

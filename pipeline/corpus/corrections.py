@@ -59,6 +59,11 @@ class Correction(BaseModel):
     def key(self) -> str:
         return digest(self.model_dump(exclude_defaults=True))
 
+    @property
+    def typed(self) -> str:
+        """The name that it gives, if any."""
+        return self.name or self.alias or self.plays or ""
+
     def __str__(self) -> str:
         if self.post:
             return f"the writer of {self.post} plays {self.plays}"

@@ -17,9 +17,9 @@ from pipeline.defs.config import table_config
 from pipeline.defs.failures import as_failure
 from pipeline.defs.metadata import Results, artifact_metadata, check_results, tell
 from pipeline.defs.mirror import code_versions, mirror, shows_other_versions
+from pipeline.forgetting.removal import finish_pending
 from pipeline.history.clearing import clear_old_runs
 from pipeline.history.instance import TRAINING_POOL, UNDER_WAY
-from pipeline.privacy.forget import finish_pending
 from pipeline.settings import SECTIONS, Settings, load_settings
 from pipeline.versioning.graph import Graph
 from pipeline.versioning.plan import Plan

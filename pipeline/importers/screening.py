@@ -6,8 +6,12 @@ from pipeline.importers.cells import refuse
 from pipeline.importers.identity import APART
 from warehouse import raw
 from warehouse.home import Home
-from warehouse.members.forgotten import ForgetList
-from warehouse.members.redact import is_theirs, redact, redact_posts, redact_stories
+from warehouse.members.forgotten import ForgetList, source_of
+from warehouse.members.names import letters_of, stands_for_many
+from warehouse.members.namesakes import spare_characters
+from warehouse.members.redact import is_theirs, redact_posts, redact_stories, with_clean_ids
+
+_TAG = "imported"
 
 
 class Screen:
@@ -15,49 +19,64 @@ class Screen:
 
     def __init__(self, home: Home) -> None:
         self._gone = ForgetList.load(home)
+        self._others: set[tuple[str, str]] = set()
 
     def __bool__(self) -> bool:
         return bool(self._gone)
 
     def learn(self, rows: pl.DataFrame) -> None:
-        """From forgotten members' posts, any name that they have taken since."""
-        theirs = self._listed(rows).filter("is_proven")
-        self._gone.add(names=theirs["author"].drop_nulls(), posts=theirs["post_id"])
-        running = is_theirs(rows, self._gone) & (rows["position"] == -1).fill_null(False)
-        self._gone.add(stories=rows.filter(running)["story_id"])
+        """The names that forgotten members have taken since, their games, and their namesakes."""
+        gone, rows = self._gone, with_clean_ids(rows, self._gone)
+        for post_id, key, name, text in self._copies(rows):
+            gone.posts.setdefault(post_id, _TAG)
+            gone.include_quote(f"{post_id} {text}")
+            if key and not (stands_for_many(name) or self._is_anothers(key, name)):
+                gone.include_author(key)
+                gone.include_names([name], present=True)
+        theirs, others = (rows.filter(is_theirs(rows, gone) == wrote) for wrote in (True, False))
+        gone.stories = dict.fromkeys(theirs.filter(position=-1)["story_id"], _TAG) | gone.stories
+        spare_characters(others, gone, set(theirs["story_id"]))
+        self._others.update(others["author_key", "author"].drop_nulls().unique().iter_rows())
 
     def apply(self, rows: pl.DataFrame) -> pl.DataFrame:
         gone = self._gone
-        if (
-            doubtful := self._listed(rows).filter(~pl.col("is_proven")).drop_nulls("author")
-        ).height:
+        while self._others:
+            key, name = self._others.pop()
+            if not gone.wrote_as(key, name):
+                gone.note_stranger(source_of(key), name)
+        gone.save()
+        rows = with_clean_ids(rows, gone)
+        listed = rows.filter(pl.col("post_id").is_in(list(gone.posts))).drop_nulls("author")
+        unproven = [
+            not (gone.wrote_as(key, name) or gone.has_quote(f"{post_id} {text}"))
+            for post_id, key, name, text in listed["post_id", "author_key", "author", "text"].rows()
+        ]
+        if any(unproven):
             refuse(
-                doubtful,
+                listed.filter(unproven),
                 f"this post has the id of a post that was forgotten, but another author and "
                 f"text. {APART}",
             )
-        titles = {
-            title: redact(title, [], gone)[0] for title in rows["title"].unique().drop_nulls()
-        }
-        return redact_posts(rows.with_columns(pl.col("title").replace(titles)), gone)
+        return redact_posts(rows, gone)
 
     def stories(self, stories: pl.DataFrame) -> pl.DataFrame:
         return redact_stories(stories, self._gone)
 
-    def _listed(self, rows: pl.DataFrame) -> pl.DataFrame:
-        gone = self._gone
-        on_site = (f"{raw.CRAWL_SOURCE}:" + pl.col("web_id")).is_in(gone.posts).fill_null(False)
-        listed = rows.with_columns(on_site=on_site).filter(
-            pl.col("on_site") | pl.col("post_id").is_in(gone.posts)
-        )
-        # Another file may use the same ids for other people, so an id alone proves nothing.
-        proven = [
-            same_on_site
-            or gone.has_name(author)
-            or gone.has_author(key)
-            or gone.has_quote(f"{post_id} {text}")
-            for same_on_site, post_id, author, key, text in listed.select(
-                "on_site", "post_id", "author", "author_key", "text"
-            ).iter_rows()
+    def _copies(self, rows: pl.DataFrame) -> list[tuple[str, str, str, str]]:
+        """Another file may use the same ids for other people, so an id alone proves nothing."""
+        gone, web_ids = self._gone, rows["web_id"].cast(pl.String)
+        rows = rows.with_columns(on_site=f"{raw.CRAWL_SOURCE}:" + web_ids)
+        is_listed = pl.any_horizontal(pl.col("post_id", "on_site").is_in(list(gone.posts)))
+        known = [each for each in web_ids.drop_nulls() if gone.holds("web id", each)]
+        listed = rows.filter(is_listed | web_ids.is_in(known))
+        return [
+            (post_id, key, name, text)
+            for post_id, on_site, key, name, text in listed[
+                "post_id", "on_site", "author_key", "author", "text"
+            ].rows()
+            if any(gone.has_quote(f"{each} {text}") for each in (post_id, on_site))
+            or (on_site in gone.posts and gone.has_name(name, on_site))
         ]
-        return listed.with_columns(is_proven=pl.Series(proven, dtype=pl.Boolean))
+
+    def _is_anothers(self, key: str, name: str) -> bool:
+        return self._gone.holds("another's", source_of(key), letters_of(name))

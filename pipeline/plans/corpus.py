@@ -8,7 +8,7 @@ from pipeline.corpus.stages.splits import planned_splits
 from pipeline.versioning.plan import Build, Hashed, Plan
 from pipeline.versioning.planner import Inputs
 from warehouse.artifacts import Outcome, digest
-from warehouse.members.secret import key_id, pseudonym_key
+from warehouse.members.secret import key_id, keyed_digest, pseudonym_key
 
 if TYPE_CHECKING:
     from pipeline.corpus.stages.drivers import Draft
@@ -16,13 +16,18 @@ if TYPE_CHECKING:
 
 def filtered_sentences(inputs: Inputs) -> Plan:
     from pipeline.privacy import masking
+    from pipeline.privacy.known_handles import known_handles
+    from warehouse.raw import snapshot
 
     key = pseudonym_key(inputs.home)
     corrections = read_corrections(inputs.home)
+    handles = known_handles(snapshot(inputs.home))
     return inputs.plan(
         _filter,
         pseudonym_key=Hashed(key_id(key), key),
         corrections=Hashed(digest([each.key for each in corrections]), corrections),
+        # Keyed, since a release repeats it, and a guess at a list of handles could be tested.
+        handles=Hashed(keyed_digest(key, "handles", digest(handles))[:16], handles),
         privacy_rules=Hashed(str(masking.RULES_VERSION)),
     )
 
@@ -55,11 +60,8 @@ def _draft(build: Build) -> "Draft":
 def _filter(build: Build) -> Outcome:
     from pipeline.corpus.stages.drivers import filter_sentences
 
-    raw = build.content["raw"]
-    stories = raw.stories().collect()
-    return filter_sentences(
-        _draft(build), raw, stories, build.content["pseudonym_key"], build.content["corrections"]
-    )
+    content = (build.content[name] for name in ("raw", "pseudonym_key", "corrections", "handles"))
+    return filter_sentences(_draft(build), *content)
 
 
 def _normalize(build: Build) -> Outcome:
@@ -76,5 +78,7 @@ def _split(build: Build) -> Outcome:
 
 def _release(build: Build) -> Outcome:
     from pipeline.corpus.stages.drivers import write_release
+    from pipeline.privacy.known_handles import known_handles
+    from warehouse.raw import snapshot
 
-    return write_release(_draft(build))
+    return write_release(_draft(build), known_handles(snapshot(build.store.home)))

@@ -40,12 +40,14 @@ class LeakSearch:
         """For each column that leaks, in how many rows."""
         found = {name: rows.height for name in _RAW_COLUMNS if name in rows.columns}
         if "author_id" in rows.columns:
-            found["author_id"] = (~rows["author_id"].cast(pl.String).str.contains(_PSEUDONYM)).sum()
+            found["author_id"] = int(
+                (~rows["author_id"].cast(pl.String).str.contains(_PSEUDONYM)).sum()
+            )
         for column in rows.drop(_RAW_COLUMNS + _OUR_OWN_COLUMNS, strict=False):
             strings = column.explode() if column.dtype == pl.List(pl.String) else column
             if strings.dtype == pl.String:
-                found[column.name] = self._leaking(strings.drop_nulls()).sum()
-        return {name: int(count) for name, count in found.items() if count}
+                found[column.name] = int(self._leaking(strings.drop_nulls()).sum())
+        return {name: count for name, count in found.items() if count}
 
     def _leaking(self, strings: pl.Series) -> pl.Series:
         if strings.name.endswith("_id"):
@@ -72,7 +74,3 @@ class LeakSearch:
             if any(re.search(rf"(?<!\w){re.escape(handle)}(?!\w)", text) for handle in found)
         ]
         return rows["index"].is_in(leaking)
-
-
-def count_leaks(rows: pl.DataFrame) -> int:
-    return sum(LeakSearch().count(rows).values())

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import polars as pl
 
@@ -40,6 +40,12 @@ def plain_spelling(name: str) -> str | None:
     return letters if is_plain and is_distinct and not is_ordinary(letters) else None
 
 
+@lru_cache(maxsize=1 << 16)
+def all_marks(name: str) -> frozenset[Mark]:
+    word = plain_spelling(name)
+    return frozenset(marks_of(name) | ({("word", word)} if word else set()))
+
+
 def as_a_noun(word: str) -> str:
     """A pattern for the word after an article: a game may well have "a lightsaber"."""
     return rf"\b(?i:an?|the|his|her|its|their|my|your) {word}s?\b"
@@ -57,9 +63,7 @@ class Masker:
             others = stories.select("story_id", name="handles", here=False).explode("name")
             names = pl.concat([names, others.drop_nulls()])
         for (name,), rows in names.group_by("name"):
-            marks = marks_of(name)
-            if word := plain_spelling(name):
-                marks.add(("word", word))
+            marks = all_marks(name)
             for story_id, is_here in rows.select("story_id", "here").iter_rows():
                 self._marks[story_id] |= marks | {("here", plain_name(name))} if is_here else marks
 

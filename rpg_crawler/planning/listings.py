@@ -126,9 +126,13 @@ class Sweep:
 
     def _take_row(self, row: ListedTopic, forum: int | None) -> None:
         mirror, now = self._copy.mirror, self._copy.clock()
-        known = mirror.meet_topic(row.topic, row.root)
-        # Pages mask a forgotten member in a title, and listings do not.
-        shown = {"root": row.root, "title": self._copy.scrubber.scrub_text(row.title)}
+        # Pages mask a forgotten member in a title and its slug, and listings do not.
+        scrubber = self._copy.scrubber
+        shown = {
+            "root": scrubber.scrub_link(row.root),
+            "title": scrubber.scrub_text(row.title, row.topic),
+        }
+        known = mirror.meet_topic(row.topic, shown["root"])
         mirror.describe_topic(known, now, **shown, forum=known["forum"] if forum is None else forum)
         column = "in_index" if forum is None else "in_forum"
         self._state.run(

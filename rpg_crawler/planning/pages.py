@@ -18,13 +18,21 @@ _WITNESSES = 3
 class PageReader:
     def __init__(self, copy: LocalCopy, site: Site) -> None:
         self._copy, self._site, self._state = copy, site, copy.state
+        # The site needs the slugs that name a forgotten member, so they last for the run alone.
+        self._unstored_roots: dict[int, str] = {}
 
     def path(self, key: PageKey) -> str:
         return key.path(self._copy.mirror.topic(key.topic)["root"])
 
+    def _address(self, key: PageKey) -> str:
+        return key.path(self._root(key.topic))
+
+    def _root(self, topic: int) -> str:
+        return self._unstored_roots.get(topic) or self._copy.mirror.topic(topic)["root"]
+
     def read(self, key: PageKey, *, may_follow_rename: bool = True) -> Plan[None]:
         failed_before = self._copy.frontier.failures(key) > 0
-        answer = yield from self._site.get(self.path(key), failed_before=failed_before)
+        answer = yield from self._site.get(self._address(key), failed_before=failed_before)
         link = layout.topic_link(answer.location) if answer.location else None
         if answer.status == 404:
             yield from self._explain_404(key)
@@ -42,7 +50,7 @@ class PageReader:
         """Whether the site serves a page whose posts can all be read."""
         for key in self._witnesses(but_topic):
             with suppress(BadPage):
-                html = (yield from self._site.get(self.path(key))).page()
+                html = (yield from self._site.get(self._address(key))).page()
                 if parse_topic_page(html, self._copy.zone).is_sound():
                     self._copy.sound_pages += 1
                     return True
@@ -66,7 +74,7 @@ class PageReader:
             flaw = self._copy.take(key, capture)
         except Unlabelled:
             # The index lists any topic with tags. Only a game has a story tab.
-            if (yield from self._site.get(self.path(key._replace(tab="ic")))).status != 404:
+            if (yield from self._site.get(self._address(key._replace(tab="ic")))).status != 404:
                 raise
             self._copy.mirror.mark_plain(key.topic)
             return
@@ -74,11 +82,14 @@ class PageReader:
             raise Flawed(flaw)
 
     def _note_root(self, topic: int, root: str) -> bool:
+        is_new, storable = root != self._root(topic), self._copy.scrubber.scrub_link(root)
+        self._unstored_roots[topic] = root if root != storable else ""
         query = "UPDATE topics SET root = ?1, dirty = 1 WHERE id = ?2 AND root != ?1"
-        return self._state.run(query, (root, topic)).rowcount > 0
+        self._state.run(query, (storable, topic))
+        return is_new
 
     def _read_past_end(self, key: PageKey, last: PageKey) -> Plan[None]:
-        yield from self._take(last, (yield from self._site.get(self.path(last))))
+        yield from self._take(last, (yield from self._site.get(self._address(last))))
         if self._copy.frontier.last_page(key.topic, key.tab) >= key.page:
             raise BadPage(
                 f"the thread is short: its count needs this page, but it ends at {last.page}"
@@ -87,7 +98,7 @@ class PageReader:
     def _explain_404(self, key: PageKey) -> Plan[None]:
         """Ask the topic's root, which says whether the topic is there, hidden or deleted."""
         known = self._copy.mirror.topic(key.topic)
-        answer = yield from self._site.get(known["root"])
+        answer = yield from self._site.get(self._root(key.topic))
         link = layout.topic_link(answer.location or "")
         if link and link.topic == key.topic:
             # Only games have ic and char tabs, although a role-play forum links to them for all.

@@ -16,6 +16,7 @@ from warcio.warcwriter import WARCWriter
 
 from rpg_crawler.faults import BadPage
 from rpg_crawler.store.state import State
+from warehouse.files import make_private_folder
 
 _FILE_BYTES = 256 * 2**20
 _READ_BYTES = 2**15
@@ -75,7 +76,7 @@ class Archive:
         if self._size >= _FILE_BYTES:
             self._start_file()
         if self._file is None:
-            self._folder.mkdir(parents=True, exist_ok=True)
+            make_private_folder(self._folder)
             self._file = self._path(self._number).open("ab")
         offset = self._size
         # warcio's own compression, zlib's level 9, would take longer than all the parsing.

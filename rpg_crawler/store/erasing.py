@@ -4,7 +4,7 @@ import json
 
 import polars as pl
 
-from rpg_crawler.layout import PageKey, post_id
+from rpg_crawler.layout import SOURCE, PageKey, post_id
 from rpg_crawler.parsing import cleaning
 from rpg_crawler.parsing.body import plain_text
 from rpg_crawler.parsing.topic import parse_topic_page
@@ -13,25 +13,17 @@ from rpg_crawler.store.archive import Capture
 from rpg_crawler.store.local_copy import STORAGE_ERRORS, LocalCopy
 from rpg_crawler.store.repair import open_copy
 from rpg_crawler.store.reparse import reparse_page
-from rpg_crawler.store.state import ONE_PAGE, holds_crawl, reading
+from rpg_crawler.store.state import ONE_PAGE, holds_crawl
 from warehouse import raw
 from warehouse.home import Home
 from warehouse.members.forgotten import ForgetList
-from warehouse.members.names import plain_name
 
 
-def known_names(home: Home, name: str) -> set[str]:
-    """Every handle and slug of the member who has this name or, if nobody does now, had it."""
-    wanted = plain_name(name)
-    with reading(home) as state:
-        if state is None:
-            return set()
-        names = state.run("SELECT member, slug, name FROM names").fetchall()
-        current = state.run("SELECT id, slug, name FROM members WHERE slug NOT NULL").fetchall()
-    for candidates in (current, names):
-        if members := {row[0] for row in candidates if wanted in map(plain_name, row[1:])}:
-            return {known for row in names if row[0] in members for known in row[1:]}
-    return set()
+def repair(home: Home) -> None:
+    """Bring the state, the tables and the archive in step. The caller holds the crawl lock."""
+    if holds_crawl(home):
+        with open_copy(home) as copy:
+            copy.commit()
 
 
 def erase(home: Home, gone: ForgetList) -> None:
@@ -67,37 +59,63 @@ def erase_from(copy: LocalCopy) -> None:
 
 def _forget_rows(copy: LocalCopy) -> None:
     """Keep only the ids and places of their posts, where a later crawl can see a new name."""
-    state, gone = copy.state, copy.scrubber.gone
-    state.db.create_function("has_name", 1, gone.has_name)
-    state.db.create_function("has_post", 1, lambda number: gone.has_post(post_id(number)))
-    state.db.create_function("runs", 1, lambda number: gone.runs(post_id(number)))
-    state.db.create_function("redacted", 1, lambda text: text and copy.scrubber.scrub_text(text))
-    members = state.column(
-        "SELECT id FROM members WHERE has_name(slug) OR has_name(name) "
-        "UNION SELECT member FROM posts WHERE member IS NOT NULL AND has_post(id)"
-    )
+    state, scrubber, gone = copy.state, copy.scrubber, copy.scrubber.gone
+    members = _forgotten_members(copy)
     theirs = "IN (SELECT value FROM json_each(?1))"
-    ids = (json.dumps(members),)
-    games = f"SELECT id FROM topics WHERE game_master {theirs} OR runs(id)"
-    posts = f"(member {theirs} OR has_post(id) OR position < 0 AND topic IN ({games}))"
-    names = state.run(f"SELECT slug, name FROM names WHERE member {theirs}", ids).fetchall()
+    ids = (json.dumps(list(members)),)
+    for topic, master in state.run(
+        f"SELECT id, game_master FROM topics WHERE game_master {theirs}", ids
+    ):
+        gone.stories.setdefault(post_id(topic), members[master])
+    for post, topic, member, position in state.run("SELECT id, topic, member, position FROM posts"):
+        if tag := members.get(member) or (position < 0 and gone.stories.get(post_id(topic))):
+            gone.posts.setdefault(post_id(post), tag)
+    for key in state.column(f"SELECT key FROM members WHERE id {theirs} AND key NOT NULL", *ids):
+        gone.include_author(f"{SOURCE}:{key}")
+    for names in state.run(f"SELECT slug, name FROM names WHERE member {theirs}", ids):
+        gone.include_names(names, present=False)
+    for names in state.run(f"SELECT slug, name FROM names WHERE member NOT {theirs}", ids):
+        for name in names:
+            gone.note_stranger(SOURCE, name)
     # Saved before the state forgets them, or a kill would lose the names.
-    gone.add(
-        names=[name for row in names for name in row],
-        posts=map(post_id, state.column(f"SELECT id FROM posts WHERE {posts}", *ids)),
-        stories=map(post_id, state.column(games, *ids)),
+    gone.save()
+    state.db.create_function("is_listed", 1, lambda number: post_id(number) in gone.posts)
+    state.run(
+        "UPDATE posts SET forgotten = 1, dirty = 1, missing = 0, digest = NULL "
+        "WHERE NOT forgotten AND is_listed(id)"
     )
     for query in (
-        "UPDATE posts SET forgotten = 1, dirty = 1, missing = 0, digest = NULL "
-        f"WHERE NOT forgotten AND {posts}",
         f"UPDATE topics SET game_master = NULL, dirty = 1 WHERE game_master {theirs}",
         f"UPDATE members SET forgotten = 1, key = NULL, slug = NULL, name = NULL WHERE id {theirs}",
         f"DELETE FROM names WHERE member {theirs}",
     ):
         state.run(query, ids)
     copy.mirror.members.forget_lookups()
-    state.run("UPDATE topics SET title = redacted(title), dirty = 1 WHERE title != redacted(title)")
+    for topic, *stored in state.run("SELECT id, root, title, tags FROM topics").fetchall():
+        root, title, tags = stored
+        tags = tags and json.dumps(
+            [scrubber.scrub_text(tag, topic) for tag in json.loads(tags) or ()]
+        )
+        clean = [scrubber.scrub_link(root), title and scrubber.scrub_text(title, topic), tags]
+        if clean != stored:
+            query = "UPDATE topics SET root = ?, title = ?, tags = ?, dirty = 1 WHERE id = ?"
+            state.run(query, (*clean, topic))
     copy.commit()
+
+
+def _forgotten_members(copy: LocalCopy) -> dict[int, str]:
+    """The tag of each member who wrote a listed post, or is shown under a listed name now."""
+    state, gone, found = copy.state, copy.scrubber.gone, {}
+    for member, key, slug, name in state.run(
+        "SELECT id, key, slug, name FROM members WHERE key NOT NULL"
+    ):
+        tag = slug and (gone.member_shown_as(slug) or gone.member_shown_as(name))
+        if tag or gone.has_author(f"{SOURCE}:{key}"):
+            found[member] = tag or f"{SOURCE} {member}"
+    for post, member in state.run("SELECT id, member FROM posts WHERE member NOT NULL"):
+        if tag := gone.posts.get(post_id(post)):
+            found[member] = tag
+    return found
 
 
 def _rewrite_file(copy: LocalCopy, number: int) -> None:
@@ -123,23 +141,27 @@ def _rewrite_file(copy: LocalCopy, number: int) -> None:
 def _scrubbed(copy: LocalCopy, capture: Capture) -> Capture | None:
     """None for a page that cannot be parsed, since there is no telling whose words it holds."""
     try:
-        html = copy.scrubber.scrub(cleaning.clean(capture.html))
+        html = copy.scrubber.scrub(cleaning.clean(capture.html), is_news=False)
         parse_topic_page(html, copy.zone)
     except STORAGE_ERRORS:
         raise
     except Exception:
         return None
-    return capture._replace(html=html)
+    return capture._replace(url=copy.scrubber.scrub_link(capture.url), html=html)
 
 
 def _redact_removed_posts(copy: LocalCopy) -> None:
     """Removed posts are on no current page, so their rows are made again from their own HTML."""
     table = raw.posts_table(copy.home, raw.CRAWL_SOURCE)
-    removed = table.scan().filter(pl.col("removed_at").is_not_null()).select("post_id", "html")
+    removed = (
+        table.scan()
+        .filter(pl.col("removed_at").is_not_null())
+        .select("post_id", "story_id", "html")
+    )
     changed = [
         (post, *plain_text(body), body.inner_html)
-        for post, html in removed.drop_nulls().collect().iter_rows()
-        if (body := copy.scrubber.scrub_body(html))
+        for post, story_id, html in removed.drop_nulls().collect().iter_rows()
+        if (body := copy.scrubber.scrub_body(html, story_id))
     ]
     columns = {name: raw.POSTS[name] for name in ("post_id", "text", "spans", "html")}
     table.update(pl.DataFrame(changed, schema=columns, orient="row"))

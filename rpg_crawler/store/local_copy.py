@@ -45,15 +45,15 @@ class LocalCopy:
         # Pages with posts that the parser has read without a flaw, which shows that all is well.
         self.sound_pages = 0
         self.frontier = Frontier(state, scope)
-        self.mirror = Mirror(state, self.frontier, self.counts, clock())
+        self.mirror = Mirror(state, self.frontier, self.counts, clock(), gone)
         self.archive = Archive(home.archive, state)
-        self.scrubber = Scrubber(gone)
+        self.scrubber = Scrubber(gone, self.mirror.members)
         self.zone = ZoneInfo(state.get("timezone", "UTC"))
         self._texts = Texts(state, self.archive, self.frontier, self.parse)
         self._committed_at = self._published_at = time.monotonic()
 
     def parse(self, capture: Capture) -> TopicPage:
-        return parse_topic_page(self._cleared(capture).html, self.zone)
+        return parse_topic_page(self._cleared(capture, is_news=False).html, self.zone)
 
     def take(
         self, key: PageKey, capture: Capture, *, stored: Place | None = None, is_news: bool = True
@@ -63,7 +63,7 @@ class LocalCopy:
         `stored` is its place, if it is archived. A page that is no news was taken before.
         """
         try:
-            capture = self._cleared(capture)
+            capture = self._cleared(capture, is_news=is_news)
             page = parse_topic_page(capture.html, self.zone)
             self._check_identity(key, page)
         except (*STORAGE_ERRORS, Unlabelled):
@@ -123,9 +123,10 @@ class LocalCopy:
         tables.publish(self.home, self.state, self._texts.batches())
         self._published_at = time.monotonic()
 
-    def _cleared(self, capture: Capture) -> Capture:
+    def _cleared(self, capture: Capture, *, is_news: bool) -> Capture:
         try:
-            return capture._replace(html=self.scrubber.scrub(clean(capture.html)))
+            html = self.scrubber.scrub(clean(capture.html), is_news=is_news)
+            return capture._replace(url=self.scrubber.scrub_link(capture.url), html=html)
         finally:
             if self.scrubber.learnt_name:
                 self.state.set("erase_pending", True)

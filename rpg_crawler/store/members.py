@@ -2,14 +2,33 @@
 
 from collections import Counter
 
+from rpg_crawler.layout import SOURCE
 from rpg_crawler.parsing.elements import Member
-from rpg_crawler.store.state import State
+from rpg_crawler.store.state import State, reading
+from warehouse.home import Home
+from warehouse.members.forgotten import ForgetList
 from warehouse.members.names import plain_name
 
 
+def names_on_site(
+    home: Home, *, renamed_only: bool = False
+) -> dict[str, tuple[set[str], set[str]]]:
+    """By author key: the handle and slug that a member has now, if known, and all that they had."""
+    renamed = "WHERE id IN (SELECT member FROM names GROUP BY 1 HAVING count(*) > 1)"
+    found: dict[str, tuple[set[str], set[str]]] = {}
+    with reading(home) as state:
+        query = (
+            "SELECT key, m.slug, m.name, n.slug, n.name FROM members m JOIN names n ON member = id "
+        )
+        for key, slug, name, *had in state.run(query + renamed * renamed_only) if state else ():
+            present = {slug, name} if slug else set()
+            found.setdefault(f"{SOURCE}:{key}", (present, set(present)))[1].update(had)
+    return found
+
+
 class Members:
-    def __init__(self, state: State, counts: Counter[str]) -> None:
-        self._state, self._counts = state, counts
+    def __init__(self, state: State, counts: Counter[str], gone: ForgetList) -> None:
+        self._state, self._counts, self._gone = state, counts, gone
         # Those whom this run has seen under their stored name, to spare two queries a post.
         self._confirmed: dict[Member, int] = {}
 
@@ -25,6 +44,18 @@ class Members:
         slug: str | None = self._state.value("SELECT slug FROM members WHERE id = ?", member)
         return slug
 
+    def author_slug(self, post: int) -> str | None:
+        """Empty if the post's author has a slug that is not known, and None if the post is not."""
+        return self._slug_by("SELECT member FROM posts WHERE id = ?", post)
+
+    def master_slug(self, topic: int) -> str | None:
+        return self._slug_by("SELECT game_master FROM topics WHERE id = ?", topic)
+
+    def _slug_by(self, member: str, number: int) -> str | None:
+        query = f"SELECT coalesce(slug, '') FROM members WHERE id = ({member})"
+        slug: str | None = self._state.value(query, number)
+        return slug
+
     def find(self, shown: Member, at: float, *, archived: bool = False) -> int:
         """The member who has this name, added if new. An archived page may show an earlier name."""
         if shown in self._confirmed:
@@ -37,9 +68,10 @@ class Members:
             if not archived:
                 self.confirm(member, shown, at)
             return member
-        # The key is the first slug, unless a member who has since been renamed had it.
+        # The key is the first slug, unless a member who is renamed or forgotten had it.
         key, number = shown.slug, 1
-        while state.value("SELECT 1 FROM members WHERE key = ?", key):
+        taken = "SELECT 1 FROM members WHERE key = ?"
+        while state.value(taken, key) or self._gone.has_author(f"{SOURCE}:{key}"):
             number += 1
             key = f"{shown.slug}~{number}"
         added = self._add(key, *shown, at)

@@ -15,16 +15,19 @@ from rpg_crawler.parsing.topic import ShownPost, TopicPage
 from rpg_crawler.store.frontier import Due, Frontier
 from rpg_crawler.store.members import Members
 from rpg_crawler.store.state import ADDED, EDITED, ONE_PAGE, State
+from warehouse.members.forgotten import ForgetList
 from warehouse.members.spans import Span
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 class Mirror:
-    def __init__(self, state: State, frontier: Frontier, counts: Counter[str], now: float) -> None:
+    def __init__(
+        self, state: State, frontier: Frontier, counts: Counter[str], now: float, gone: ForgetList
+    ) -> None:
         self._state, self._frontier, self._counts = state, frontier, counts
         self._run_start = now
-        self.members = Members(state, counts)
+        self.members = Members(state, counts, gone)
         # New and changed posts, until the spider yields them.
         self.items: list[PostItem] = []
 

@@ -106,6 +106,8 @@ class State:
                 f"Python has {sqlite3.sqlite_version}. Use a newer Python, such as conda-forge's."
             )
         path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.exists():
+            path.touch(mode=0o600)
         # In a read-only home SQLite cannot make the files through which readers and writers agree.
         is_frozen = not write and not os.access(path.parent, os.W_OK)
         uri = path.resolve().as_uri() + "?immutable=1" * is_frozen

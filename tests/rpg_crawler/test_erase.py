@@ -5,7 +5,8 @@ import polars as pl
 import pytest
 
 from rpg_crawler.store import erasing
-from rpg_crawler.store.erasing import erase, known_names
+from rpg_crawler.store.erasing import erase
+from rpg_crawler.store.members import names_on_site
 from rpg_crawler.store.state import State
 from warehouse import raw
 from warehouse.members.forgotten import ForgetList
@@ -51,7 +52,7 @@ def entangled(crawler, forum):
 
 def forget(crawler, name="ash wren"):
     gone = ForgetList.load(crawler.home)
-    gone.add(names=known_names(crawler.home, name))
+    gone.show_as("ash", [name])
     erase(crawler.home, gone)
 
 
@@ -66,7 +67,7 @@ def assert_only_the_others_are_left(crawler):
 
 
 def test_nothing_of_theirs_is_left_or_comes_back(entangled, forum):
-    assert known_names(entangled.home, "Ash Lark") == set(TRACES[:4])
+    assert names_on_site(entangled.home)["guild:ash-lark"] == (set(TRACES[2:4]), set(TRACES[:4]))
     assert "SECRET" in traces(entangled.home)
     forget(entangled)
     assert_only_the_others_are_left(entangled)
@@ -96,7 +97,8 @@ def test_erasing_can_be_cut_off_at_any_commit(entangled, monkeypatch):
         commit(state)
 
     gone = ForgetList.load(entangled.home)
-    gone.add(names=["Ash Wren"])
+    gone.show_as("ash", ["Ash Wren"])
+    gone.save()
     with monkeypatch.context() as patch:
         patch.setattr(State, "commit", failing)
         while True:

@@ -10,7 +10,8 @@ import pytest
 
 from benchmarks.replay import Replay
 from rpg_crawler.estimate import estimate
-from rpg_crawler.store.erasing import erase, known_names
+from rpg_crawler.store.erasing import erase
+from rpg_crawler.store.members import names_on_site
 from tests.rpg_crawler.conftest import DAY, Crawler
 from tests.rpg_crawler.test_erase import decoded_home
 from warehouse import raw
@@ -96,7 +97,8 @@ def test_the_next_day_is_cheap_and_a_full_reread_equals_a_fresh_crawl(again, sha
     kept = again.posts().join(before, on="post_id")
     assert kept["author_key"].equals(kept["author_key_right"])
     (rename,) = (change for change in truth["changes"] if change["type"] == "renamed_user")
-    assert {rename["old"], rename["new_slug"]} <= known_names(again.home, rename["new"])
+    present, names = names_on_site(again.home)[f"guild:{rename['old_slug']}"]
+    assert rename["new_slug"] in present and rename["old"] in names - present
 
     assert again(full=True).counts["edited"] + counts["edited"] == 2
     assert_posts_are(again, truth)
@@ -128,7 +130,7 @@ def test_a_member_stays_forgotten_after_a_rename(again, shared):
     truth = truth_of(shared, "t1")
     (rename,) = (change for change in truth["changes"] if change["type"] == "renamed_user")
     gone = ForgetList.load(again.home)
-    gone.add(names=[rename["old"]])
+    gone.show_as("them", [rename["old"]])
     erase(again.home, gone)
     again.site.recording = shared / "site" / "t1"
     again()

@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -77,11 +77,13 @@ def export(
     return Exported(place, names, counts)
 
 
-def remove_exports(under: Path) -> None:
+def remove_exports(under: Path, spared_releases: Container[str] = ()) -> None:
     """Delete the exported files inside a folder, and none that a user has put beside them."""
     for marker in list(under.rglob(MARKER)):
         folder = marker.parent
         listed = read_json(marker).get("files")
+        if read_json(marker).get("release") in spared_releases:
+            continue
         names = [name for name in _file_names(folder) if listed is None or name in listed]
         for name in sorted(names, key=lambda name: name == MARKER):
             (folder / name).unlink()

@@ -34,8 +34,8 @@ _LINK = re.compile(r"://|www\.|/topics/")
 
 Mark = tuple[str, str]
 """A kind and a value. The kinds are `name`, `letters` and `anchor`, which `marks_of` gives; `here`,
-for the name of someone in the game at hand; and `word`, for a handle's letters where they are no
-word of the language or of the game."""
+for the name of someone in the game at hand; `word`, for a handle's letters where they are no word
+of the language or of the game; and `stranger`, for a like spelling that is someone else's name."""
 Knows = Callable[[str, str], bool]
 
 
@@ -46,8 +46,13 @@ def marks_of(name: str) -> set[Mark]:
     return marks
 
 
-def anchors_by_row(texts: pl.Series, *, plain_words: bool) -> pl.DataFrame:
-    """The `row` and `anchor` of all that could be part of a handle in the texts."""
+def anchors_by_row(
+    texts: pl.Series, *, plain_words: bool, except_for: pl.Series | None = None
+) -> pl.DataFrame:
+    """The `row` and `anchor` of all that could be part of a handle in the texts.
+
+    With `plain_words`, that includes every long word, `except_for` those given in lower case.
+    """
     texts = texts.cast(pl.String)
 
     def found(pattern: str) -> pl.DataFrame:
@@ -60,6 +65,8 @@ def anchors_by_row(texts: pl.Series, *, plain_words: bool) -> pl.DataFrame:
     rows = odd.join(anchors, on="stretch").drop("stretch")
     if plain_words:
         words = found(PLAIN_WORD).select("row", anchor=pl.col("stretch").str.to_lowercase())
+        if except_for is not None:
+            words = words.filter(~pl.col("anchor").is_in(except_for.implode()))
         return pl.concat([rows, words])
     return rows
 
@@ -120,7 +127,9 @@ def _as_handle(
     else:
         respelt = Oddness.DISTINCT in map(oddness, written.split())
         respelt &= bool(_SIMPLY_JOINED.fullmatch(written))
-    return (start, end) if (respelt or in_link) and knows("letters", letters) else None
+    if (respelt or in_link) and knows("letters", letters):
+        return None if knows("stranger", plain_name(written)) else (start, end)
+    return None
 
 
 def _widened(text: str, edge: int, step: int) -> list[int]:

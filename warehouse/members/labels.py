@@ -11,8 +11,8 @@ from warehouse.members.in_text import Knows, bare_handles
 from warehouse.members.secret import keyed_digest
 from warehouse.members.spans import joined, rewrite
 
-_NAME_FIELD = r"(?im)^\W*(?:character(?:'s)? |full )?name\W+([^\n]{1,80})"
-_SLUG = re.compile(r"(/topics/[0-9]+)-[^/?#]*")
+NAME_FIELD = r"(?im)^\W*(?:character(?:'s)? |full )?name\W+([^\n]{1,80})"
+SLUG = re.compile(r"(/topics/[0-9]+)-[^/?#]*")
 # What differs from post to post in an id or a URL, and is no part of a name.
 _COUNTER = r"-(?:ic|ooc|char)--?[0-9]+$|[/:#=][0-9]+$"
 
@@ -20,18 +20,32 @@ _COUNTER = r"-(?:ic|ooc|char)--?[0-9]+$|[/:#=][0-9]+$"
 def characters_named(posts: pl.DataFrame) -> list[tuple[str, str | None, str]]:
     """The story, writer and name of each character that a sheet or an import names."""
     sheets = posts.filter(tab="char").select(
-        "story_id", "author", name=pl.col("text").str.extract(_NAME_FIELD)
+        "story_id", "author", name=pl.col("text").str.extract(NAME_FIELD)
     )
     labelled = posts.select("story_id", "author", name="character")
     return pl.concat([sheets, labelled]).drop_nulls("name").unique(maintain_order=True).rows()
 
 
+def gist(values: pl.Series) -> pl.Series:
+    """Where to look for handles in a column: most rows of a story have the same."""
+    values = values.cast(pl.String)
+    if not values.name.endswith(("_id", "url")):
+        return values
+    values = values.str.replace(_COUNTER, "")
+    escaped = values.filter(values.str.contains("%", literal=True)).unique()
+    return values.replace({each: unquote(each) for each in escaped})
+
+
 def without_handles(identifier: str, knows: Knows, key: bytes) -> str:
     """An id with a keyed stand-in for each handle, so that it stays unique and the same."""
+
+    def anywhere(kind: str, value: str) -> bool:
+        return kind != "here" and knows(kind, value)
+
     source, colon, own = identifier.partition(":")
     edits = [
         (start, end, "m" + keyed_digest(key, "id", own[start:end])[:12])
-        for start, end, _ in joined(bare_handles(own, knows))
+        for start, end, _ in joined(bare_handles(own, anywhere))
     ]
     return source + colon + rewrite(own, [], edits)[0]
 
@@ -52,7 +66,7 @@ class Rewriter:
             return masked
         # A slug repeats the title, names that are ordinary words included.
         retitled = masked["title"].ne_missing(stories["title"])
-        without_slug = pl.col("url").cast(pl.String).str.replace(_SLUG.pattern, "${1}")
+        without_slug = pl.col("url").cast(pl.String).str.replace(SLUG.pattern, "${1}")
         return masked.with_columns(url=pl.when(retitled).then(without_slug).otherwise("url"))
 
     def posts(self, rows: pl.DataFrame) -> pl.DataFrame:
@@ -79,13 +93,9 @@ class Rewriter:
         self, story_ids: pl.Series, values: pl.Series, change: Callable[[str, str, str], str | None]
     ) -> pl.Series:
         rows = pl.DataFrame({"story_id": story_ids, "value": values.cast(pl.String)})
-        gist = pl.col("value")
-        if values.name.endswith(("_id", "url")):
-            gist = gist.str.replace(_COUNTER, "")
-        rows = rows.with_columns(text=gist)
+        rows = rows.with_columns(text=gist(values))
         distinct = rows.select("story_id", "text").drop_nulls().unique()
-        escaped = distinct["text"].str.contains("%", literal=True)
-        suspects = distinct.filter(self.suspects(distinct) | escaped)
+        suspects = distinct.filter(self.suspects(distinct))
         suspects = rows.join(suspects, on=("story_id", "text"), how="semi").unique()
         if suspects.is_empty():
             return values
@@ -99,7 +109,7 @@ class Rewriter:
 
     def _url(self, story_id: str, url: str, column: str) -> str | None:
         """A URL with a mask in it would lead nowhere, so it loses its slug, or else it goes."""
-        for attempt in (url, _SLUG.sub(r"\1", url)):
+        for attempt in (url, SLUG.sub(r"\1", url)):
             if self.masked(story_id, unquote(attempt), column) == unquote(attempt):
                 return attempt
         return None

@@ -19,9 +19,8 @@ def names_by_story(stories: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
         stories.select("story_id", name="author"),
         writers.select("story_id", name="author"),
         posts.select("story_id", name=mentioned).explode("name"),
+        writers.select("story_id", name="aliases").explode("name"),
     ]
-    if "aliases" in posts.columns:
-        frames.append(writers.select("story_id", name="aliases").explode("name"))
     names = pl.concat(frame.cast(pl.String) for frame in frames).drop_nulls().unique()
     many = [name for name in names["name"].unique() if stands_for_many(name)]
     return names.filter(~pl.col("name").is_in(many))

@@ -14,7 +14,6 @@ from warehouse.releases.layout import RELEASE_KIND
 
 KEY_FILE = "secret.key"
 KEY_BYTES = 32
-FORGET_LIST_FILE = "forgotten.json"
 _CURE = (
     "Restore it from a backup: it keys the pseudonyms and the forget list. "
     "If there is none, `rpg new-key` gives every member a new pseudonym."
@@ -41,10 +40,10 @@ def replace_lost_key(home: Home) -> None:
     try:
         pseudonym_key(home)
     except RpgError:
-        if (home.state / FORGET_LIST_FILE).exists():
+        if lists := _forget_lists(home):
             raise InputError(
-                f"Only the lost key can read {home.state / FORGET_LIST_FILE}, which keeps "
-                "forgotten members out. Restore the key. Failing that, delete the list, ask again "
+                f"Only the lost key can read {' and '.join(lists)}, which keeps "
+                "forgotten members out. Restore the key. Failing that, delete that, ask again "
                 "for a new key, and repeat each `rpg forget` after the next crawl or import."
             ) from None
         path.unlink(missing_ok=True)
@@ -54,7 +53,11 @@ def replace_lost_key(home: Home) -> None:
 
 
 def _has_used_a_key(home: Home) -> bool:
-    return bool(Store(home).stored(RELEASE_KIND)) or (home.state / FORGET_LIST_FILE).exists()
+    return bool(Store(home).stored(RELEASE_KIND) or _forget_lists(home))
+
+
+def _forget_lists(home: Home) -> list[str]:
+    return [str(path) for path in (home.forget_list, home.forget_list_copy) if path.exists()]
 
 
 def _make_key(path: Path) -> None:

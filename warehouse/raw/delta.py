@@ -14,7 +14,7 @@ from deltalake.exceptions import DeltaError
 
 from warehouse.artifacts import digest, require_known_format
 from warehouse.errors import InputError, RpgError
-from warehouse.files import read_json, write_json
+from warehouse.files import make_private_folder, read_json, write_json
 from warehouse.raw.data_files import new_files, removal
 from warehouse.tabular.parquet import read_frames
 
@@ -123,6 +123,17 @@ class RawTable:
         if table := self._open():
             table.vacuum(keep_hours, dry_run=False, enforce_retention_duration=False, full=True)
 
+    def drop_history(self) -> None:
+        """Delete earlier commits' files, and their entries in the log, which repeat some keys."""
+        if table := self._open():
+            self.vacuum()
+            table.update_incremental()
+            table.alter.set_table_properties({"delta.logRetentionDuration": "interval 0 seconds"})
+            table.create_checkpoint()
+            table.cleanup_metadata()
+            table.alter.set_table_properties({"delta.logRetentionDuration": "interval 30 days"})
+            self.accept()
+
     def accept(self) -> None:
         """Take the table as it now stands for the latest one."""
         self._write_receipt(self._open())
@@ -173,6 +184,7 @@ class RawTable:
         """A table of an earlier format gains the columns that it lacks."""
         table = self._open()
         self._whole_files(table)
+        make_private_folder(self.path.parent.parent)
         if read_json(self._format_file) != {"format_version": FORMAT_VERSION}:
             write_json(self._format_file, {"format_version": FORMAT_VERSION})
         if table is None:

@@ -1,7 +1,7 @@
 """Hashes of raw rows. Those of a data file are kept, so an unchanged file is not read again."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from warehouse.artifacts import digest
-from warehouse.files import replacing
+from warehouse.files import make_private_folder, replacing
 from warehouse.raw.delta import scan_files
 
 # A row's hash is four numbers of 32 bits, so that the hashes of a story add up in any order.
@@ -28,26 +28,39 @@ def post_hashes(
     files: Sequence[str], stored: pl.Schema, content: list[str], cache: Path
 ) -> pl.DataFrame:
     """For each row of these files: its `post_id`, its text's `bytes`, and its content's hash."""
+
+    def hashed(file: str) -> pl.DataFrame:
+        batches = scan_files([file], stored).select(content).collect_batches(chunk_size=5_000)
+        size = pl.col("text").str.len_bytes().fill_null(0)
+        rows = (batch.select("post_id", bytes=size).hstack(row_hashes(batch)) for batch in batches)
+        return pl.concat([_ROWS.to_frame(), *rows])
+
+    return pl.concat([_ROWS.to_frame(), *for_each_file(files, hashed, content, cache)])
+
+
+def for_each_file(
+    files: Sequence[str], compute: Callable[[str], pl.DataFrame], recipe: object, cache: Path
+) -> list[pl.DataFrame]:
+    """What `compute` gives for each data file, from `cache` as long as `recipe` is the same."""
     # Delta Lake gives each data file a name of its own, and never changes one.
     kept = {
-        cache / f"{path.parts[-3]}-{digest([path.name, content])}.parquet": str(path)
+        cache / f"{path.parts[-3]}-{digest([path.name, recipe])}.parquet": str(path)
         for path in map(Path, files)
     }
-    found = [_cached(entry, file, stored, content) for entry, file in kept.items()]
+    found = [_cached(entry, file, compute) for entry, file in kept.items()]
     with suppress(OSError):
         for source in {Path(file).parts[-3] for file in files}:
             for old in set(cache.glob(f"{source}-{'?' * 16}.parquet")) - kept.keys():
                 old.unlink()
-    return pl.concat([_ROWS.to_frame(), *found])
+    return found
 
 
-def _cached(entry: Path, file: str, stored: pl.Schema, content: list[str]) -> pl.DataFrame:
+def _cached(entry: Path, file: str, compute: Callable[[str], pl.DataFrame]) -> pl.DataFrame:
     with suppress(OSError, pl.exceptions.PolarsError):
         return pl.read_parquet(entry, glob=False, hive_partitioning=False)
-    batches = scan_files([file], stored).select(content).collect_batches(chunk_size=5_000)
-    size = pl.col("text").str.len_bytes().fill_null(0)
-    hashed = (batch.select("post_id", bytes=size).hstack(row_hashes(batch)) for batch in batches)
-    rows = pl.concat([_ROWS.to_frame(), *hashed])
-    with suppress(OSError), replacing(entry) as draft:  # A read-only home can still be inspected.
-        rows.write_parquet(draft, compression_level=1, statistics=False)
+    rows = compute(file)
+    with suppress(OSError):  # A read-only home can still be inspected.
+        make_private_folder(entry.parent)
+        with replacing(entry) as draft:
+            rows.write_parquet(draft, compression_level=1, statistics=False)
     return rows

@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 
 from pipeline.corpus.stages import partitions
 from pipeline.corpus.stages.splits import PAPER_STORIES, SPLITS
+from pipeline.privacy.leaks import LOOKED_FOR
 from warehouse.artifacts import Check
 from warehouse.releases.schemas import TABLES
 
@@ -160,11 +161,12 @@ def check_dealt(texts: pl.DataFrame, parts: Sequence[Path], ledger: Mapping[str,
     )
 
 
-def check_no_leak(leaks: int) -> Check:
-    faults = [f"{leaks} rows hold a handle, an e-mail address or a phone number"] if leaks else []
-    return verdict(
-        "no_leaked_handle", faults, "No handle, e-mail address or phone number was found."
-    )
+def check_no_leak(leaks: Mapping[str, int]) -> Check:
+    faults = [
+        f"{count} values of {column} hold a handle or contact details that masking missed"
+        for column, count in sorted(leaks.items())
+    ]
+    return verdict("no_leaked_handle", faults, f"None of these was found: {LOOKED_FOR}.")
 
 
 def count_by_split(stories: pl.DataFrame) -> dict[str, dict[str, int]]:

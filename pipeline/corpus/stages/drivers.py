@@ -20,6 +20,8 @@ from pipeline.corpus.settings import CorpusSettings
 from pipeline.corpus.stages import audit, copies, partitions, release, splits
 from pipeline.corpus.stages.filtered_sentences import filter_part
 from pipeline.corpus.stages.normalized_tokens import load_normal_form, normalize_part
+from pipeline.privacy.known_handles import released_id, with_handles, would_be_masked
+from pipeline.privacy.leaks import LeakSearch
 from warehouse.artifacts import Artifact, Outcome, Spec, digest
 from warehouse.errors import InputError
 from warehouse.home import Home
@@ -32,10 +34,7 @@ from warehouse.releases.card import describe
 # them takes longer than the work. The other stages are array operations, which threads can share.
 BYTES_WORTH_PROCESSES = 24_000_000
 # Inputs of the first stage that reach a part only through its own stories' rows.
-BY_STORY = (
-    "corrections",
-    "raw",
-)
+BY_STORY = ("corrections", "handles", "raw")
 
 
 class Pool(Protocol):
@@ -86,13 +85,16 @@ class Draft:
 def filter_sentences(
     draft: Draft,
     raw: Snapshot,
-    stories: pl.DataFrame,
     key: bytes,
     corrections: Sequence[Correction],
+    handles: Sequence[str],
 ) -> Outcome:
-    """`stories` are the raw ones, with a further column for each other input that is `BY_STORY`."""
+    """Each input that is `BY_STORY` becomes a further column of the raw stories."""
     settings = CorpusSettings(**draft.spec.settings)
-    stories = with_corrections(stories, corrections)
+    stories = with_handles(raw.stories().collect(), raw, handles)
+    splits.rename_stories(raw.home, released_id(stories, key))
+    private = would_be_masked({each.typed for each in corrections} - {""}, handles)
+    stories = with_corrections(stories, [each for each in corrections if each.typed not in private])
     rows = dict(
         stories.select("story_id", pl.struct(pl.all()).struct.json_encode().alias("row")).rows()
     )
@@ -114,10 +116,12 @@ def filter_sentences(
             return draft.run(task, spilled, threads=size < BYTES_WORTH_PROCESSES)
 
     counts = partitions.total(draft.build(keys, build, BY_STORY).values())
-    leaks = counts.pop("leaks")
     applied = {each.key for each in corrections if counts.pop(f"applied_{each.key}", 0)}
     warnings = [
-        f"Correction {number} in corrections.toml no longer applies: {each.story} has no "
+        f"Correction {number} in corrections.toml is left out: its name holds a member's handle "
+        "or contact details."
+        if each.typed in private
+        else f"Correction {number} in corrections.toml no longer applies: {each.story} has no "
         f"{' or no '.join(filter(None, (each.character, each.merge_into, each.post)))}."
         for number, each in enumerate(corrections, 1)
         if each.key not in applied
@@ -133,11 +137,7 @@ def filter_sentences(
         read | {"sentences": counts["sentences"]},
         found | {"sentences": counts["kept_sentences"] + sum(dropped.values())},
     )
-    return Outcome(
-        dict(counts),
-        {"dropped": dropped, "warnings": warnings},
-        [balance, audit.check_no_leak(leaks)],
-    )
+    return Outcome(dict(counts), {"dropped": dropped, "warnings": warnings}, [balance])
 
 
 def normalize_tokens(draft: Draft) -> Outcome:
@@ -221,7 +221,7 @@ def split_stories(draft: Draft, assigned: Mapping[str, str], home: Home) -> Outc
     return Outcome(counts | partitions.total(p["counts"] for p in parts.values()), {}, [check])
 
 
-def write_release(draft: Draft) -> Outcome:
+def write_release(draft: Draft, handles: Sequence[str]) -> Outcome:
     filtered, normalized, dealt = (
         draft.inputs[name] for name in ("filtered_sentences", "normalized_tokens", "splits")
     )
@@ -237,7 +237,9 @@ def write_release(draft: Draft) -> Outcome:
 
     def build(names: list[str]) -> list[Any]:
         sources = release.Sources(filtered.path, normalized.path, dealt.path)
-        task = partial(release.write_part, sources=sources, folder=folder)
+        task = partial(
+            release.write_part, sources=sources, folder=folder, leaks=LeakSearch(handles)
+        )
         return draft.run(task, [filtered.path / name for name in names])
 
     parts = draft.build(keys, build).values()
@@ -250,7 +252,7 @@ def write_release(draft: Draft) -> Outcome:
         audit.check_unique_ids(folder),
         audit.check_rows_accounted_for(folder, funnel),
         audit.check_disjoint_splits(folder),
-        audit.check_no_leak(sum(part["leaks"] for part in parts)),
+        audit.check_no_leak(partitions.total(part["leaks"] for part in parts)),
     ]
     stories = release.story_counts([part["stories"] for part in parts])
     totals = stories.drop("split", "story_posts", "story_words", "sheet_words").sum()

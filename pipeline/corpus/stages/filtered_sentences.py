@@ -18,7 +18,7 @@ from pipeline.corpus.rules import Reason
 from pipeline.corpus.settings import CorpusSettings
 from pipeline.corpus.stages import partitions
 from pipeline.corpus.stages.stored_reading import save_reading
-from pipeline.privacy import anonymise, anonymise_stories, count_leaks
+from pipeline.privacy.masking import anonymise, anonymise_stories
 from warehouse.releases.schemas import write_table
 from warehouse.text.sentences import find_sentences, offsets
 from warehouse.text.tokens import Index, Mask, integers, owner, tokenize
@@ -135,7 +135,6 @@ def filter_part(spilled: Path, folder: Path, key: bytes, settings: CorpusSetting
         characters=characters.height,
         sentences=len(sentences),
         kept_sentences=int((reason == KEPT).sum()),
-        leaks=sum(map(count_leaks, (stories, characters, posts.drop("own_text", "writer")))),
     )
     counts.update(
         {f"dropped_{name}": n for name, n in spans["reason"].drop_nulls().value_counts().rows()}

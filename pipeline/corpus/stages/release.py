@@ -14,13 +14,15 @@ from pipeline.corpus.reading.verdicts import REASON_TYPE, with_reason
 from pipeline.corpus.rules import Reason
 from pipeline.corpus.stages import partitions
 from pipeline.corpus.stages.normalized_tokens import TEXT, load_normal_form
-from pipeline.privacy import count_leaks
+from pipeline.privacy.leaks import LeakSearch
 from warehouse.parts import part_name
 from warehouse.releases.schemas import TABLES, write_table
 from warehouse.text.tokens import integers
 
 # The first stage writes these with their released columns, and leaves out one with no rows.
 FINISHED_TABLES = ("posts", "segments", "fields")
+# The other tables hold only ids from these, and tokens of their text.
+_WITH_MEMBERS_WORDS = {"stories", "posts", "characters", "fields"}
 
 
 @dataclass(frozen=True)
@@ -123,8 +125,8 @@ def _summarise(
     return summary.with_columns(pl.exclude("story_id", "split").fill_null(0).cast(pl.Int64))
 
 
-def write_part(filtered: Path, sources: Sources, folder: Path) -> dict[str, Any]:
-    """Returns the number of `leaks`, and for each of the `stories` its split and its counts."""
+def write_part(filtered: Path, sources: Sources, folder: Path, leaks: LeakSearch) -> dict[str, Any]:
+    """Returns the `leaks` by column, and for each of the `stories` its split and its counts."""
     normalized, dealt = sources.normalized / filtered.name, sources.splits / filtered.name
     splits, copies = partitions.read(dealt, "splits"), partitions.read(dealt, "copies")
 
@@ -177,7 +179,11 @@ def write_part(filtered: Path, sources: Sources, folder: Path) -> dict[str, Any]
                 write_table(name, held, _path(folder, name, split, filtered.name))
     return {
         "stories": summary.drop("story_id").to_dict(as_series=False),
-        "leaks": count_leaks(stories) + count_leaks(characters),
+        "leaks": {
+            f"{name}.{column}": count
+            for name in tables.keys() & _WITH_MEMBERS_WORDS
+            for column, count in leaks.count(tables[name].select(TABLES[name].schema.names)).items()
+        },
     }
 
 

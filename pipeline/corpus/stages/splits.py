@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from pipeline.corpus.settings import CorpusSettings
@@ -45,6 +45,15 @@ def ledger_file(home: Home) -> Path:
 def write_ledger(home: Home, splits: Mapping[str, str]) -> None:
     stored = {"format_version": FORMAT_VERSION, "splits": dict(sorted(splits.items()))}
     write_json(ledger_file(home), stored)
+
+
+def rename_stories(home: Home, new_id: Callable[[str], str]) -> None:
+    """Keep a story in its split when a handle is taken out of its id."""
+    with Store(home).lock("splits"):
+        ledger = read_ledger(ledger_file(home))
+        kept = {story: split for story, split in ledger.items() if new_id(story) == story}
+        if kept != ledger:
+            write_ledger(home, {new_id(story): split for story, split in ledger.items()} | kept)
 
 
 def actions_by_story(normalized: Artifact) -> dict[str, int]:

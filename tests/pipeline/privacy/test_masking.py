@@ -3,8 +3,8 @@ import random
 import polars as pl
 import pytest
 
-from pipeline.privacy import anonymise, anonymise_stories
 from pipeline.privacy.leaks import LeakSearch
+from pipeline.privacy.masking import anonymise, anonymise_stories
 from warehouse import raw
 from warehouse.home import Home
 from warehouse.members.names import stands_for_many

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.releases.decoding import decode_all, holders
 from benchmarks.replay import Replay
-from pipeline.privacy.forget import forget
+from pipeline.forgetting.removal import forget
 from rpg_crawler.crawl import crawl
 from rpg_crawler.settings import CrawlSettings
 from tests.releases import build

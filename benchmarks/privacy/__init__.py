@@ -1,0 +1,1 @@
+"""How much masking catches, what it damages, and what it costs."""
