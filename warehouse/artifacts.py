@@ -8,6 +8,7 @@ artifacts/KIND/.published.json: when each version was published
 import errno
 import hashlib
 import json
+import os
 import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -171,8 +172,7 @@ def find_damage(folders: Iterable[Path]) -> Iterator[tuple[Path, list[str]]]:
             continue
         damaged = []
         for name, expected in artifact.checksums.items():
-            status = (folder / name).stat() if (folder / name).is_file() else None
-            file = (status.st_dev, status.st_ino, expected) if status else None
+            file = (*_identity(folder / name), expected) if (folder / name).is_file() else None
             if file and (file in whole or checksum(folder / name) == expected):
                 whole.add(file)
             else:
@@ -274,15 +274,13 @@ class Store:
         outcome = build(draft)
         if not all(check.passed for check in outcome.checks):
             raise ChecksFailedError(spec.kind, outcome.checks)
-        checksums = {name: checksum(draft / name) for name in files_in(draft)}
-        if earlier := self.earlier(spec.kind):
-            _share_equal_files(draft, checksums, earlier)
+        checksums = _seal(draft, self.earlier(spec.kind))
         manifest = {"format_version": FORMAT_VERSION, "version": spec.version}
         write_json(
             draft / MANIFEST, manifest | asdict(spec) | asdict(outcome) | {"checksums": checksums}
         )
-        for path in draft.rglob("*"):
-            flush(path)
+        for folder, _, _ in os.walk(draft):
+            flush(Path(folder))
         self._set_aside(spec.kind, spec.version)
         self._record_publication(spec)
         return Artifact.open(draft.rename(self.folder(spec.kind) / spec.version))
@@ -291,10 +289,12 @@ class Store:
         path, times = self.folder(spec.kind) / _PUBLISHED, {}
         with suppress(RpgError, TypeError, ValueError):
             times = dict(read_json(path))
-        for version in set(self.stored(spec.kind)) - times.keys():
+        stored = self.stored(spec.kind)
+        for version in set(stored) - times.keys():
             with suppress(RpgError):
                 older = Artifact.open(self.folder(spec.kind) / version)
                 times[version] = older.published_at.isoformat()
+        times = {version: times[version] for version in stored if version in times}
         write_json(path, times | {spec.version: datetime.now(UTC).isoformat()})
 
     @contextmanager
@@ -348,11 +348,30 @@ class Store:
                 path.unlink(missing_ok=True)
 
 
-def _share_equal_files(draft: Path, checksums: Mapping[str, str], earlier: Artifact) -> None:
-    """Store once whatever file the earlier version holds too, under any name."""
-    held = {checksum: name for name, checksum in earlier.checksums.items()}
-    for name, checksum in checksums.items():
-        new, old = draft / name, held.get(checksum)
-        if old and new.stat().st_nlink == 1 and not earlier.damaged_files([old]):
-            new.unlink()
-            link_or_copy(earlier.path / old, new)
+def _seal(draft: Path, earlier: Artifact | None) -> dict[str, str]:
+    """Force the draft's files to disk, and return their checksums.
+
+    A file that the earlier version holds too, under any name, is stored once.
+    """
+    old = (
+        {earlier.path / name: known for name, known in earlier.checksums.items()} if earlier else {}
+    )
+    held = {known: path for path, known in old.items() if path.is_file()}
+    linked = {_identity(path): known for path, known in old.items() if path.is_file()}
+    checksums = {}
+    for name in files_in(draft):
+        path = draft / name
+        if known := linked.get(_identity(path)):
+            checksums[name] = known
+            continue
+        checksums[name] = found = checksum(path)
+        if found in held and checksum(held[found]) == found:
+            path.unlink()
+            link_or_copy(held[found], path)
+        flush(path)
+    return checksums
+
+
+def _identity(file: Path) -> tuple[int, int]:
+    status = file.stat()
+    return status.st_dev, status.st_ino

@@ -20,17 +20,24 @@ def distinct(keys: Keys) -> Keys:
     return np.append(keys[:1], keys[1:][keys[1:] != keys[:-1]])
 
 
-def among(keys: Keys, known: Keys, *, is_sorted: bool = False) -> Mask:
+def sieve_of(known: Keys) -> Mask:
+    """Marks the low bits of the known keys, which rules most other keys out at a glance."""
+    slots = 1 << min((_SIEVE_SLOTS_PER_KEY * len(known)).bit_length(), _MAX_SIEVE_BITS)
+    sieve = np.zeros(slots, dtype=bool)
+    sieve[known.view(np.int64) & (slots - 1)] = True
+    return sieve
+
+
+def among(keys: Keys, known: Keys, *, is_sorted: bool = False, sieve: Mask | None = None) -> Mask:
     """Like np.isin, but quick when most keys are absent."""
     found = np.zeros(len(keys), dtype=bool)
     if not len(known):
         return found
     known = known if is_sorted else distinct(known)
-    if len(keys) > len(known) // 4:
-        slots = 1 << min((_SIEVE_SLOTS_PER_KEY * len(known)).bit_length(), _MAX_SIEVE_BITS)
-        sieve = np.zeros(slots, dtype=bool)
-        sieve[known.view(np.int64) & (slots - 1)] = True
-        likely = np.flatnonzero(sieve.take(keys.view(np.int64) & (slots - 1)))
+    if sieve is None and len(keys) > len(known) // 4:
+        sieve = sieve_of(known)
+    if sieve is not None:
+        likely = np.flatnonzero(sieve.take(keys.view(np.int64) & (len(sieve) - 1)))
     else:
         likely = np.arange(len(keys))
     # Searching in order keeps the table in the cache.

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pipeline.corpus.reading.keys import MIX, Keys, among, distinct
+from pipeline.corpus.reading.keys import MIX, Keys, among, distinct, sieve_of
 from pipeline.corpus.reading.normal_form import NormalForm
 from warehouse.text.tokens import Index, Mask, integers, spread, starts_of
 
@@ -115,8 +115,10 @@ def write_index(held_out: pl.DataFrame, index: Path) -> None:
     sentence_lengths = integers(held_out["tokens"].explode(empty_as_null=False).list.len())
     texts = _comparable(held_out).filter(pl.col("whole").is_first_distinct())
     triples = _triples(texts)
+    runs = distinct(_runs_within(held_out, sentence_lengths, SENTENCE_RUN)[1])
     for name, array in {
-        "runs": distinct(_runs_within(held_out, sentence_lengths, SENTENCE_RUN)[1]),
+        "runs": runs,
+        "sieve": sieve_of(runs),
         "triples": triples,
         "sizes": np.bincount(_text_of(triples), minlength=texts.height),
     }.items():
@@ -139,7 +141,9 @@ def find_copies(training: pl.DataFrame, index: Path, similarity: float) -> pl.Da
 def repeats_held_out(form: NormalForm, index: Path) -> Mask:
     """Whether half or more of each sentence's runs of six words occur in dev or test text."""
     runs = _runs(_word_keys(form.words).take(form.ids), SENTENCE_RUN)
-    found = np.flatnonzero(among(runs, _load(index, "runs"), is_sorted=True))
+    found = np.flatnonzero(
+        among(runs, _load(index, "runs"), is_sorted=True, sieve=_load(index, "sieve"))
+    )
     starts, counts = starts_of(form.lengths), form.lengths - SENTENCE_RUN + 1
     repeated = np.searchsorted(found, starts + counts) - np.searchsorted(found, starts)
     return np.asarray((form.lengths >= MIN_SENTENCE_TOKENS) & (2 * repeated >= counts))
