@@ -13,6 +13,7 @@ from pipeline.defs import load_graph
 from pipeline.defs.mirror import code_versions, mirror
 from pipeline.history.instance import declare_pools, open_instance
 from pipeline.versioning.planner import Planner
+from pipeline.web.report_link import URL_VARIABLE, serve_report
 from warehouse.errors import InputError
 from warehouse.home import HOME_VARIABLE, Home
 
@@ -42,6 +43,7 @@ def serve(home: Home, port: int) -> None:
     # A script's background job starts with SIGINT ignored, and Dagster would then ignore SIGTERM.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     os.environ.update({HOME_VARIABLE: str(home.root), "DAGSTER_HOME": str(home.dagster)})
+    os.environ[URL_VARIABLE] = serve_report(home, LOOPBACK)
     sys.argv[1:] = ["dev", "-m", "pipeline.defs", "--host", LOOPBACK, "--port", str(port)]
     sys.argv += ["--log-level", "warning"]
     with suppress(KeyboardInterrupt):

@@ -1,6 +1,7 @@
 """Artifacts, checks and progress as the UI shows them."""
 
 import base64
+import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -24,17 +25,16 @@ def tell(context: dg.AssetExecutionContext, message: str) -> None:
 def artifact_metadata(artifact: Artifact, extra: Mapping[str, Any]) -> dict[str, Any]:
     """The artifact's counts, and `extra`, which must never hold a member's own text.
 
-    A value is a number, a string (shown as text), a list of dicts (a table), a PyArrow schema, or
-    a Path (a .png is shown, anything else is linked). A schema's key ends in its table's name.
+    A value is a number, a string (shown as text), a list of dicts (a table), a PyArrow schema, a
+    Path (a .png or .md is shown, anything else is named), or Dagster's own. None is left out.
     """
-    shown = {**artifact.counts, **extra}
-    schemas = {name: value for name, value in shown.items() if _is_schema(value)}
-    return {
-        "version": artifact.version,
-        "path": dg.MetadataValue.path(artifact.path),
-        **{name: _value(value) for name, value in shown.items() if name not in schemas},
-        **({"dagster/column_schema": _columns(schemas)} if schemas else {}),
+    shown = {
+        name: value for name, value in {**artifact.counts, **extra}.items() if value is not None
     }
+    where = {"version": artifact.version, "path": artifact.path}
+    # Not `dagster/column_schema`, which the UI puts above every figure.
+    columns = {name: shown.pop(name) for name, value in list(shown.items()) if _is_schema(value)}
+    return {name: _value(value) for name, value in (shown | where | columns).items()}
 
 
 def check_specs(asset: str, checks: Mapping[str, str]) -> list[dg.AssetCheckSpec]:
@@ -53,7 +53,9 @@ def check_results(checks: Iterable[Check]) -> list[dg.AssetCheckResult]:
 
 def _value(value: Any) -> Any:
     if isinstance(value, Path):
-        return _picture(value) if value.suffix == ".png" else dg.MetadataValue.path(value)
+        return {".png": _picture, ".md": _document}.get(value.suffix, dg.MetadataValue.path)(value)
+    if _is_schema(value):
+        return _columns(value)
     if isinstance(value, list):
         return _table(value)
     return float(f"{value:.4g}") if isinstance(value, float) else value
@@ -75,16 +77,19 @@ def _table(rows: list[dict[str, Any]]) -> dg.TableMetadataValue:
     return dg.MetadataValue.table(records, dg.TableSchema(columns))
 
 
-def _columns(schemas: Mapping[str, Any]) -> dg.TableSchema:
-    """All tables' columns in one list, since an asset's page has room for one."""
+def _document(path: Path) -> dg.MarkdownMetadataValue:
+    front_matter = r"(?s)\A---\n.*?\n---\n"
+    return dg.MetadataValue.md(re.sub(front_matter, "", path.read_text(encoding="utf-8")))
+
+
+def _columns(schema: Any) -> dg.TableSchema:
     return dg.TableSchema(
         [
             dg.TableColumn(
-                f"{title.split()[-1]}.{field.name}" if len(schemas) > 1 else field.name,
+                field.name,
                 str(field.type),
                 (field.metadata or {}).get(b"description", b"").decode(),
             )
-            for title, schema in schemas.items()
             for field in schema
         ]
     )
@@ -106,8 +111,8 @@ def raw_result(
             **counts,
             "stories_held": held.stories().select("story_id").count().collect().item(),
             "dagster/row_count": held.posts().select("post_id").count().collect().item(),
-            "dagster/column_schema": dg.TableSchema(columns),
             "path": dg.MetadataValue.path(home.raw),
+            "columns": dg.TableSchema(columns),
         },
         data_version=dg.DataVersion(held.fingerprint()),
         check_results=list(checks),

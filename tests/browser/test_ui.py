@@ -79,7 +79,12 @@ def test_materialise_all_see_the_checks_pass_and_retrain_one_model(ui, page, hom
     assert [url for url in requests if not url.startswith((ui.url, "data:", "blob:"))] == []
 
     evaluation = store.current("evaluation-best").details
-    assert open_offline(page, store.current("report").path / "report.html") == []
+    go_to(page, "/assets/report")
+    link = page.get_by_role("link", name="Open the current report").get_attribute("href")
+    report = store.current("report").path / "report.html"
+    assert page.request.get(link).body() == report.read_bytes()
+    assert page.request.get(link.rsplit("/", 2)[0] + "/report.html").status == 404
+    assert open_offline(page, report) == []
     expect(page.locator(".notice")).to_have_count(0)
     for model, perplexity in evaluation["perplexity"].items():
         row = page.get_by_role("row").filter(has=page.get_by_text(model.upper(), exact=True))

@@ -33,9 +33,14 @@ def interest_scores(context: dg.AssetExecutionContext, warehouse: Warehouse) -> 
 def _show_scores(artifact: Artifact) -> Mapping[str, Any]:
     import pyarrow.parquet as pq
 
+    from modeling.interest.release.stored import scan
+
+    titles = dict(scan(artifact.path, "stories").select("story_id", "title").collect().rows())
     picture = artifact.path / "tsne.png"
     return {
-        "most_interesting": artifact.details["top"],
+        "most_interesting": [
+            {"title": titles[it["story_id"]]} | it for it in artifact.details["top"]
+        ],
         "vectors": artifact.details["vectors"],
         "columns": pq.read_schema(table_files(artifact.path, "stories")[0]),
         **({"keywords_of_the_top_story": picture} if picture.exists() else {}),

@@ -9,6 +9,7 @@ from modeling.lm.evaluation.notes import perplexity_rows
 from modeling.lm.recipes import RULES_VERSION
 from pipeline.defs.graph import stored
 from pipeline.defs.metadata import Results, check_specs
+from pipeline.defs.models.curve import small_curve
 from pipeline.defs.resources import Warehouse
 from pipeline.history.instance import TRAINING_POOL
 from pipeline.models.trained import UNTRAINED
@@ -134,9 +135,10 @@ def _show_model(artifact: Artifact) -> Mapping[str, Any]:
         return artifact.details
     return {
         **_show_training(artifact),
-        "learning_curve": artifact.path / "curve.png",
-        "evaluations": artifact.details["curve"],
+        "learning_curve": small_curve(artifact.details["curve"]),
+        "with_training_loss": artifact.path / "curve.png",
         "model_card": artifact.path / "README.md",
+        "evaluations": artifact.details["curve"],
     }
 
 

@@ -29,7 +29,7 @@ def test_materialize_all_works_on_what_the_home_holds(first_run):
     assert shown["forum_posts"]["requests"].value == 0
     assert shown["imported_posts"]["dagster/row_count"].value == games(8).height
     assert shown["corpus"]["stories"].value == 8
-    assert shown["corpus"]["dagster/column_schema"].value.columns[0].description
+    assert shown["corpus"]["Columns of posts"].value.columns[0].description
     assert all(check.passed for check in result.get_asset_check_evaluations())
     versions = {row["asset"]: row["version"] for row in Rpg(home).json("status")["assets"]}
     for event in result.get_asset_materialization_events()[2:]:
