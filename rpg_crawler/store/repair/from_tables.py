@@ -69,6 +69,12 @@ class _Comparison:
         self._copy.counts["repaired"] += state.value(query)
         state.run(f"UPDATE posts SET dirty = {ADDED} WHERE {lost}")
         state.run("DROP TABLE published")
+        # Stories are published first, so a kill can leave a removed one's posts behind.
+        state.run(
+            "UPDATE posts SET (removed_at, changed_at, dirty) = (SELECT removed_at, removed_at, "
+            "max(posts.dirty, 1) FROM topics WHERE topics.id = topic) WHERE removed_at IS NULL "
+            "AND NOT forgotten AND topic IN (SELECT id FROM topics WHERE removed_at)"
+        )
         self._copy.mirror.members.forget_lookups()
 
     def _are_tables_later(self) -> bool:
