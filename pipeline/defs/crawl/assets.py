@@ -18,6 +18,7 @@ FRESH_FOR = timedelta(days=2)
 CHECKS = {
     "complete": "No known page is left to fetch.",
     "fresh": f"A crawl has run to its end in the last {FRESH_FOR.days} days.",
+    "no_odd_pages": "No page fails in run after run. This only warns.",
 }
 _GO_ON = (
     "To go on, materialise forum_posts with `crawl.contact` set in the Launchpad or in rpg.toml, "
@@ -70,6 +71,12 @@ def _judge(health: Health | None, *, may_crawl: bool) -> list[dg.AssetCheckResul
     return [
         _check("complete", not health.pages_left, left),
         _check("fresh", is_fresh, ended, may_crawl),
+        dg.AssetCheckResult(
+            check_name="no_odd_pages",
+            passed=not health.odd_pages,
+            description=health.oddities(),
+            severity=dg.AssetCheckSeverity.WARN,
+        ),
     ]
 
 
