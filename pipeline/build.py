@@ -55,7 +55,9 @@ def build(
 
 
 def _require_posts(home: Home) -> None:
-    if not any(home.raw.glob("*")):
+    from warehouse import raw
+
+    if not raw.sources(home):
         raise InputError(
             f"There are no posts in {home.root} yet. Run `rpg import FILE` or "
             "`rpg crawl --contact EMAIL`, or name another home with --home."

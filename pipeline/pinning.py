@@ -1,9 +1,9 @@
 """The release that training keeps to: `release` under [pipeline] in rpg.toml."""
 
-from pipeline.settings import lasting_values
 from warehouse.errors import InputError
 from warehouse.files import replacing
 from warehouse.home import Home
+from warehouse.settings import lasting_values
 
 
 def pinned_release(home: Home) -> str | None:

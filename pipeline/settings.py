@@ -2,7 +2,6 @@
 
 import difflib
 import re
-import tomllib
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,7 +14,7 @@ from pipeline.corpus.settings import CorpusSettings
 from rpg_crawler.settings import CrawlSettings
 from warehouse.errors import InputError
 from warehouse.home import Home
-from warehouse.settings import Section
+from warehouse.settings import Section, lasting_values
 
 Overrides = Mapping[str, Mapping[str, Any]]
 
@@ -113,16 +112,6 @@ def given_only(overrides: Overrides) -> dict[str, dict[str, Any]]:
         section: {key: value for key, value in values.items() if value not in (None, ())}
         for section, values in overrides.items()
     }
-
-
-def lasting_values(home: Home) -> dict[str, Any]:
-    """What rpg.toml says, unchecked."""
-    try:
-        return tomllib.loads(home.settings_file.read_text(encoding="utf-8-sig"))
-    except FileNotFoundError:
-        return {}
-    except ValueError as error:
-        raise InputError(f"{home.settings_file} is not valid UTF-8 TOML: {error}") from None
 
 
 def _explain(problem: Mapping[str, Any]) -> str:

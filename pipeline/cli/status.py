@@ -21,12 +21,16 @@ def status(home: Home) -> Output:
     lines = [f"Home: {home.root}", f"Posts: {private if found.posts is None else held or 'none'}"]
     if found.pages_left:
         lines.append(f"The crawl has {found.pages_left:,} pages left.")
+    odd_pages = found.crawl.odd_pages if found.crawl else []
+    if found.crawl and odd_pages:
+        lines.append(found.crawl.oddities())
     lines.append(f"Models' recipe: {found.settings.train.recipe}")
     if pinned := found.settings.pipeline.release:
         lines.append(f"Training is pinned to release {pinned}.")
     assets, advice = list(map(_row, found.standings)), found.next_command
     lines += ["", table(assets), "", f"Next: {advice}" if advice else "All up to date."]
     data = {"home": home.root, "posts": found.posts, "pages_left": found.pages_left}
+    data["odd_pages"] = odd_pages
     failure = RpgError("\n".join(found.problems)) if found.problems else None
     return Output(data | {"assets": assets, "next": advice}, "\n".join(lines), failure)
 
