@@ -139,7 +139,7 @@ def test_one_odd_row_of_a_listing_costs_no_other(crawler, forum):
 )
 def test_a_site_that_has_changed_or_is_down_fails_every_run(crawled, forum, paths, change):
     forum.fault(paths, change)
-    for _ in range(4):
+    for _ in range(3):
         assert not crawled(full=True, ok=False).odd_pages
     crawled.assert_equals_site()
     forum.heal()

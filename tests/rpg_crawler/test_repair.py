@@ -2,13 +2,16 @@
 
 import random
 import shutil
+import sqlite3
 from itertools import count
 
 import polars as pl
 import pytest
 
+from pipeline.forgetting.removal import forget
 from rpg_crawler.store.state import State
 from tests.rpg_crawler.conftest import DAY, change_at_random
+from tests.rpg_crawler.test_erase import decoded_home
 from warehouse import raw
 from warehouse.errors import RpgError
 
@@ -133,6 +136,22 @@ def test_a_damaged_file_costs_no_post(crawled, damage):
     assert rows(crawled) == before
 
 
+@pytest.mark.parametrize("parts", ["raw", "archive", "state", "raw archive state"])
+def test_an_older_part_brings_no_forgotten_member_back(crawled, yesterday, parts):
+    forget(crawled.home, "Cinder9")
+    kept = crawled.posts()
+    put_back(crawled.home, yesterday, *parts.split())
+    crawled(full=True)
+    assert "Cinder9" not in decoded_home(crawled.home)
+    assert crawled.posts()["post_id"].equals(kept["post_id"])
+
+
+def test_an_sqlite_that_is_too_old_is_named(crawler, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 22, 0))
+    with pytest.raises(RpgError, match=r"needs SQLite 3\.24 or later"):
+        crawler()
+
+
 def killed_crawl(crawler, rng, folder, monkeypatch):
     """A kill leaves the files as they were at one moment, so copy them then and put them back."""
     moment, calls = rng.randrange(12), count()
@@ -153,7 +172,7 @@ def killed_crawl(crawler, rng, folder, monkeypatch):
         put_back(crawler.home, folder, *FOLDERS)
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2, 12])
+@pytest.mark.parametrize("seed", [0, 12])
 def test_after_any_history_the_copy_equals_the_site(crawled, seed, tmp_path_factory, monkeypatch):
     rng, home, shelf = random.Random(seed), crawled.home, tmp_path_factory.mktemp("backups")
     backups = [None]

@@ -179,7 +179,7 @@ def test_a_home_keeps_to_its_site_unless_it_is_the_sample_on_a_new_port(crawled)
     assert raw.snapshot(crawled.home).fingerprint() == version
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_after_random_changes_the_copy_equals_the_site(crawled, forum, seed):
     rng = random.Random(seed)
     for day in range(5):

@@ -41,17 +41,25 @@ Each file holds stories of one split, so Hugging Face's `train`, `dev` and `test
 """
 
 
-def describe(folder: Path, *, version: str, settings: Mapping[str, Any], rules: str | int) -> None:
+def describe(
+    folder: Path,
+    *,
+    version: str,
+    settings: Mapping[str, Any],
+    rules: str | int,
+    terms: str | None = None,
+) -> None:
     """Write the card and the Croissant metadata for the tables in `folder`.
 
-    Neither holds a clock time or a member's words, so the same inputs give the same bytes.
+    `terms` is what a crawled site asks of those who use its content.
+    Neither file holds a clock time or a member's words, so the same inputs give the same bytes.
     """
     tables = [name for name in TABLES if name in table_names(folder)]
     citation = citation_of(version, rules)
     template = files("warehouse.releases").joinpath("card_template.md").read_text(encoding="utf-8")
     card = tables_front_matter(folder, version) + Template(template).substitute(
         version=version,
-        sources=_sources(folder),
+        sources=_sources(folder) + (f"\n\n{terms}" if terms else ""),
         splits=_splits(folder),
         rules=rules,
         settings=json.dumps(settings, indent=2, sort_keys=True, ensure_ascii=False, default=str),

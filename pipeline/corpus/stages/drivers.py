@@ -137,7 +137,8 @@ def filter_sentences(
         read | {"sentences": counts["sentences"]},
         found | {"sentences": counts["kept_sentences"] + sum(dropped.values())},
     )
-    return Outcome(dict(counts), {"dropped": dropped, "warnings": warnings}, [balance])
+    details = {"dropped": dropped, "warnings": warnings, "terms": raw.terms}
+    return Outcome(dict(counts), details, [balance])
 
 
 def normalize_tokens(draft: Draft) -> Outcome:
@@ -244,7 +245,13 @@ def write_release(draft: Draft, handles: Sequence[str]) -> Outcome:
 
     parts = draft.build(keys, build).values()
     release.write_empty_tables(folder)
-    describe(folder, version=spec.version, settings=spec.settings, rules=spec.rule_version)
+    describe(
+        folder,
+        version=spec.version,
+        settings=spec.settings,
+        rules=spec.rule_version,
+        terms=filtered.details.get("terms"),
+    )
 
     funnel = audit.funnel(folder, filtered.counts)
     checks = [

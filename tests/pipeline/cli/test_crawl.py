@@ -4,6 +4,7 @@ from rpg_crawler.sample.server import SampleForum
 from rpg_crawler.settings import CrawlSettings
 from tests.pipeline.defs.ui import Ui
 from tests.rpg_crawler.conftest import games
+from warehouse.artifacts import Store
 
 
 def test_a_first_crawl_from_refusal_to_the_end(rpg):
@@ -38,3 +39,14 @@ def test_an_odd_page_is_shown_and_stops_no_build(rpg):
     assert (warning.check_name, warning.severity.value) == ("no_odd_pages", "WARN")
     odd = f"{forum.url}/topics/1-game-1/ooc: the thread is short: this page has 2 of its 3 posts"
     assert odd in rpg("status").stdout and rpg.json("status")["odd_pages"] == [odd]
+
+
+def test_the_card_records_a_site_s_wish_and_the_owner_s_permission(rpg):
+    with SampleForum(games(1)) as forum:
+        forum.robots_txt = "User-agent: *\nContent-Signal: search=yes,ai-train=no\n"
+        command = ["crawl", "--site", forum.url, "--delay", 0, "--contact", "t@example.org"]
+        assert "ai-train=no" in rpg(*command, exit_code=1).stderr
+        rpg(*command, "--owner-permission")
+    rpg("build")
+    card = (Store(rpg.home).current("corpus").path / "README.md").read_text(encoding="utf-8")
+    assert "ai-train=no" in card and "states that they have the owner's permission" in card
