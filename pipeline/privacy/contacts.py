@@ -28,9 +28,7 @@ _SPELT_ADDRESS = re.compile(
     re.IGNORECASE,
 )
 _ABOUT_MAIL = re.compile(r"mail|\b(?:contact|reach|write|address)", re.IGNORECASE)
-_BEFORE_AT = words(
-    "look looks work works stare stares laugh laughs job jobs account accounts available online"
-)
+_BEFORE_AT = re.compile(r"(?:look|work|stare?|laugh|job|account|found|host)(?:s|ed|ing)?|available")
 
 _TAG = re.compile(r"(?:\b([A-Z][a-z]+) )?(?<![\w.])([^\W\d_][\w.]{1,31})#([0-9]{4})\b")
 _ABOUT_CHAT = re.compile(r"\b(?:discord|add me|dm me|my tag)\b", re.IGNORECASE)
@@ -80,8 +78,10 @@ def _is_address(text: str, found: re.Match[str]) -> bool:
     is_mail_host = bool(re.fullmatch(_MAIL_HOSTS, host))
     if found["marked"] or found["sign"] == "@":
         return is_mail_host or bool(rest)
-    is_verb = local in _BEFORE_AT or (len(local) > 4 and local.endswith(("ed", "ing")))
-    if local in FUNCTION_WORDS or host in FUNCTION_WORDS or (is_verb and is_ordinary(local)):
+    # Prose has "dot com" too: "she sneered at failed dot com firms".
+    is_verb = len(local) > 4 and local.endswith(("ed", "ing")) and is_ordinary(local)
+    is_prose = is_verb and rest.lower() == " dot com" and not is_mail_host
+    if is_prose or _BEFORE_AT.fullmatch(local) or not FUNCTION_WORDS.isdisjoint((local, host)):
         return False
     if not rest:
         return is_mail_host and "mail" in host

@@ -9,7 +9,7 @@ from warehouse.members.spans import Span, rewrite
 from warehouse.text.garbled import repair, repair_posts
 
 # Part of a release's version: raise it when these rules change what they write.
-RULES_VERSION = 2
+RULES_VERSION = 3
 
 RAW_ONLY_COLUMNS = ("author_key", "author", "aliases", "handles", "spans", "html", "web_id")
 _SPAN_COLUMNS = {"quotes": "quote", "spoilers": "spoiler", "emphases": "emphasis"}

@@ -11,6 +11,8 @@ PHONE = "[phone]"
 PHONE_SIGN = r"[0-9](?:[ .()/–-]{0,3}[0-9]){6}"
 
 _CONTEXT = 40
+# A shorter number needs words such as "call me" before it.
+_MIN_DIGITS = 9
 _JOINT = r"(?:[ \xa0./–-]| [–-] )"
 _END = r"(?![\w%]|[.,:/-][0-9])"
 _START = r"(?<![\w+#=$£€])(?<![0-9][.,:/-])(?<!\w/)"
@@ -56,7 +58,7 @@ def phone_numbers(text: str) -> Iterator[Edit]:
             yield *found.span(), PHONE
     for form, is_telling in _FORMS:
         for found in form.finditer(text):
-            if _is_round(found[0]):
+            if _is_round(found[0]) or sum(map(str.isdigit, found[0])) < _MIN_DIGITS:
                 continue
             if is_telling or _is_invited(text, found) or not _are_figures(text, found):
                 yield *found.span(), PHONE
@@ -71,11 +73,12 @@ def _is_invited(text: str, found: re.Match[str]) -> bool:
 
 
 def _is_round(number: str) -> bool:
-    """Amounts, ranges and rising steps: `1 000 000 000`, `100-1000`, `250-500-1000`."""
+    """Amounts, ranges, steps and bits: `1 000 000 000`, `100-1000`, `250-500-1000`, `01100001`."""
     groups = re.findall("[0-9]+", number)
     rising = all(int(low) < int(high) and high[0] != "0" for low, high in pairwise(groups))
     by_tens = len(groups) > 1 and rising and all(group.endswith("0") for group in groups)
-    return by_tens or "".join(groups).endswith("00000")
+    digits = "".join(groups)
+    return by_tens or digits.endswith("00000") or set(digits) <= {"0", "1"}
 
 
 def _are_figures(text: str, found: re.Match[str]) -> bool:

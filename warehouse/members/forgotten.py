@@ -227,7 +227,8 @@ class ForgetList:
         if kind == "here":
             return self.holds(kind, story_id, value)
         # Format 1 had no other marks than names.
-        if not (self.holds(kind, value) or (kind != "word" and self.holds("name", value))):
+        stands_in = kind in ("anchor", "letters") and _EVERYONE_EARLIER in self.shown_as
+        if not (self.holds(kind, value) or (stands_in and self.holds("name", value))):
             return False
         if kind == "anchor":
             return True

@@ -30,12 +30,13 @@ _CANDIDATE = re.compile(rf"(?<!\S){ODD}|{PLAIN_WORD}")
 _TYPED_MENTION = re.compile(r"@\w+(?:[ .'-]\w+){0,4}")
 _WORD = re.compile(r"\w+")
 _SIMPLY_JOINED = re.compile(r"\w+(?:[ .-]\w+)*")
+_WORD_AND_NUMBER = re.compile(r"[^\W\d_]+ [0-9]+")
 _LINK = re.compile(r"://|www\.|/topics/")
 
 Mark = tuple[str, str]
-"""A kind and a value. The kinds are `name`, `letters` and `anchor`, which `marks_of` gives; `here`,
-for the name of someone in the game at hand; `word`, for a handle's letters where they are no word
-of the language or of the game; and `stranger`, for a like spelling that is someone else's name."""
+"""A kind and a value. `marks_of` gives the kinds `name`, `letters`, `anchor` and `spaced`. Callers
+add `here`, for the name of someone in the game at hand; `word`, for a handle's letters where they
+are no word of the language or the game; and `stranger`, for a like name that is someone else's."""
 Knows = Callable[[str, str], bool]
 
 
@@ -43,6 +44,8 @@ def marks_of(name: str) -> set[Mark]:
     marks = {("name", plain_name(name))}
     if oddness(name):
         marks |= {("letters", letters_of(name)), *(("anchor", each) for each in anchors_of(name))}
+    if _WORD_AND_NUMBER.fullmatch(name):
+        marks.add(("spaced", plain_name(name)))
     return marks
 
 
@@ -104,10 +107,12 @@ def _handles_over(text: str, found: re.Match[str], knows: Knows) -> Iterator[Edi
                 if place := _as_handle(text, start, end, knows, in_link=in_link):
                     yield mask(text, *place)
             # A slug loses the apostrophe of "moth77's", and so do people.
-            elif more[1:].endswith("s") and knows("letters", letters[:-1]):
-                is_distinct = oddness(text[start : end - 1]) is Oddness.DISTINCT
-                if in_link or is_distinct:
-                    yield mask(text, start, end)
+            elif (
+                more[1:].endswith("s")
+                and knows("letters", letters[:-1])
+                and _as_handle(text, start, end - 1, knows, in_link=in_link)
+            ):
+                yield mask(text, start, end)
 
 
 def _as_handle(
@@ -118,18 +123,22 @@ def _as_handle(
         written = text[slice(*place)]
         name = plain_name(written)
         least = Oddness.AMBIGUOUS if knows("here", name) else Oddness.DISTINCT
-        if oddness(written) >= least and knows("name", name):
+        # "Rope 20" in a list of gear is no spelling of rope-20.
+        kind = "spaced" if _WORD_AND_NUMBER.fullmatch(written) else "name"
+        if oddness(written) >= least and knows(kind, name):
             return place
     written = text[start:end]
     letters = letters_of(written)
-    if written.isalpha() and knows("word", letters):
+    # Without a digit, it may be a word that was mistyped: "MAster", "We.re".
+    if not knows("word" if letters.isalpha() else "letters", letters):
+        return None
+    if written.isalpha():
         respelt = not written.istitle() or knows("here", letters)
     else:
         respelt = Oddness.DISTINCT in map(oddness, written.split())
         respelt &= bool(_SIMPLY_JOINED.fullmatch(written))
-    if (respelt or in_link) and knows("letters", letters):
-        return None if knows("stranger", plain_name(written)) else (start, end)
-    return None
+    is_theirs = (respelt or in_link) and not knows("stranger", plain_name(written))
+    return (start, end) if is_theirs else None
 
 
 def _widened(text: str, edge: int, step: int) -> list[int]:

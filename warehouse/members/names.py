@@ -31,7 +31,7 @@ _MANY = re.compile(
 _NOTATION = re.compile(
     r"[0-9]*d[0-9]+(?:[+x-][0-9]+)?|[0-9]+x[0-9]+|[0-9]+(?:vs?|on)[0-9]+"
     r"|[0-9]+ ?(?:st|nd|rd|th|s|x|k|e|am|pm|ft|in|[ckm]?m|kg|lbs?|[hmxgsc]p|cr|dmg)"
-    r"|(?:lvl?|hp|mp|xp|dc|ac|cr|x|v|p|pg|no)[ .]?[0-9]+",
+    r"|(?:lvl?|hp|mp|xp|dc|ac|cr|x|v|p|pg|no)[ .]?[0-9]{1,3}",
     re.IGNORECASE,
 )
 # What fiction numbers: people, things, places and the figures of a game.

@@ -18,7 +18,7 @@ DISTINCT = [
 ]
 # Handles of members of other games, which this game's fiction has for names and figures.
 AMBIGUOUS = ["MacLeod", "Unit_7", "HK-47", "Agent 47", "Red 5", "d20", "Raven", "LightSaber"]
-OTHERS = [*DISTINCT, *AMBIGUOUS, "Night Owl", "wolf13", "BlackBird"]
+OTHERS = [*DISTINCT, *AMBIGUOUS, "Night Owl", "wolf13", "rope-20", "BlackBird", "~Master~"]
 
 
 def stories(title="moth77 x @Lady Ash", story_id="s:1", tags=(), url=None):
@@ -77,6 +77,7 @@ FICTION = [
     "Lady Ash met Unit_7, HK-47, Agent 47 and MacLeod at dawn @ the gate. F@ck.",
     "Red 5 rolled a d20 and 2d6+3 @ +7. Raven, a night owl, saw a brisk otter and a dark raven.",
     "She lit a lightsaber, and with lightsaber held high she chased the blackbird. Wolf 13/20.",
+    "MAster, I have rope 20 and Rope 20. It beeped: 01100001 01101100 0110000101101100.",
     "From 1914-1918 it cost 1,200,000 or 1000000000 coins, at 100-1000 a day.",
     "Born 01.02.1999 or 2016-03-21 14:05, 6'5, STR +2, rolls 12 14 10 15 13.",
     "The cell held 100-1000 prisoners. The number of ships was 250-1500. Call 100-1000 men.",
