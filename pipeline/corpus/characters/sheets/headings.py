@@ -91,7 +91,7 @@ def without_descriptors(person: Person, line: Line, text: str, summary: str = ""
     words = person.name.split()
     described = set(re.findall(r"[\w'’-]+", summary.lower()))
     # "Ana Ranger" may be a ranger. Where such a word is no name, `name_part` has cut it.
-    described -= set(filter(stats.is_summary_word, described))
+    described = {word for word in described if not stats.is_summary_word(word)}
     while len(words) > 1 and words[-1].lower() in described and words[0].lower() not in described:
         words.pop()
     while len(words) > 1 and words[0].lower() in described and words[-1].lower() not in described:

@@ -84,6 +84,23 @@ def _first_of(values: Index, *places: Index) -> Index:
     return np.select([place >= 0 for place in places], [values[place] for place in places], NOBODY)
 
 
+def _possible_meanings(
+    names: pl.DataFrame, meanings: pl.DataFrame, playing: Playing
+) -> pl.DataFrame:
+    """Each name in a `text` with the characters that it may mean.
+
+    Thousands may share a surname. Of those that are not the writer's, two show that it is shared.
+    """
+    text = integers(names["text"])
+    names = names.with_columns(voice=playing.voice[text], label=playing.label[text])
+    written = meanings.join(playing.writes.select("voice", "character"), on="character")
+    own = names.join(written, on=["voice", "key"])
+    labelled = names.with_columns(character="label").join(meanings, on=["key", "character"])
+    others = names.join(meanings.group_by("key", maintain_order=True).head(2), on="key")
+    found = [some.select("index", "text", "character") for some in (own, labelled, others)]
+    return pl.concat(found).unique()
+
+
 def named_at(reading: Reading, playing: Playing, at: Index) -> Index:
     """The character named at each token: NOBODY if none is, AMBIGUOUS if it could be several.
 
@@ -93,13 +110,11 @@ def named_at(reading: Reading, playing: Playing, at: Index) -> Index:
     spans = reading.mentions.spans
     mention = owner(spans.first, at)
     found = np.flatnonzero(at <= np.append(spans.last, -1)[mention])
-    meant = pl.DataFrame(
-        {
-            "index": found,
-            "text": reading.tokens.text_of(at[found]),
-            "key": reading.mentions.key[mention[found]],
-        }
-    ).join(reading.mentions.meanings, on="key")
+    mentioned = pl.DataFrame(
+        {"text": reading.tokens.text_of(at[found]), "key": reading.mentions.key[mention[found]]}
+    )
+    names = mentioned.unique(maintain_order=True).with_row_index()
+    meant = _possible_meanings(names, reading.mentions.meanings, playing)
     text, character = integers(meant["text"]), integers(meant["character"])
     own, alone = pl.col("own"), pl.col("own").sum().over("index") == 1
     ranked = (
@@ -120,8 +135,11 @@ def named_at(reading: Reading, playing: Playing, at: Index) -> Index:
             .otherwise(STRANGER),
         )
     )
+    bearer = np.full(names.height, NOBODY)
+    bearer[integers(ranked["index"])] = integers(ranked["character"])
+    name = mentioned.join(names, on=["text", "key"], how="left", maintain_order="left")["index"]
     who = np.full(len(at), NOBODY)
-    who[integers(ranked["index"])] = integers(ranked["character"])
+    who[found] = bearer[integers(name)]
     return who
 
 
