@@ -52,10 +52,11 @@ class JsonCursor:
                 value, end = self._decode(self._text, self._offset)
             except json.JSONDecodeError as error:
                 near_end = error.pos + _LONGEST_LITERAL > len(self._text)
+                problem = f"not valid JSON ({error.msg.removesuffix(' starting at')})"
                 if not (near_end or error.msg.startswith("Unterminated")):
-                    self.refuse(f"not valid JSON ({error.msg.removesuffix(' at')})")
+                    self.refuse(problem)
                 if not self._read_more():
-                    self._refuse_end()
+                    self.refuse(f"{problem} at the end of the file, which may be cut off")
             except (ValueError, RecursionError):
                 self.refuse("not valid JSON (nested too deeply, or a number too long)")
             else:

@@ -1,7 +1,7 @@
 """What DiscordChatExporter's JSON and CSV share: channels, mentions and proxies."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
 from pipeline.importers.threads.messages import BOTS, ExportFile, Message, Parent, Thread
 
@@ -9,7 +9,6 @@ PRIVATE_SERVER = "Direct Messages"
 
 # Tupperbox and PluralKit put a tag after the name, often the player's own: "Mira | moth77".
 _PROXY_TAG = re.compile(r"\s+(?:[|•·\[({<«【]|[-–—] |//).*|(?:\s+[^\w\s.\"'”]+)+$")
-_TYPED_MENTION = r"(?!everyone\b|here\b)\w(?:[\w.]*\w)?"
 # What a member types around a text to have it proxied, such as "mira:" or "[[ ]]".
 _LONGEST_TRIGGER = 20
 
@@ -27,18 +26,6 @@ def as_proxy(message: Message) -> Message:
     name = _PROXY_TAG.sub("", message.author.strip()) or message.author
     return message._replace(
         author=name, account=f"proxy/{name.lower()}", alias=None, character=name
-    )
-
-
-def with_mentions(text: str, handles: Mapping[str, str]) -> str:
-    """Mark each `@name` as BBCode does. `handles` gives the member behind a shown name."""
-    if "@" not in text:
-        return text
-    names = [re.escape(name) + r"(?!\w)" for name in sorted(handles, key=len, reverse=True)]
-    return re.sub(
-        rf"(?<![^\W_])(?<![</\[])@({'|'.join([*names, _TYPED_MENTION])})",
-        lambda found: f'[mention="{handles.get(found[1], found[1])}"]{found[0]}[/mention]',
-        text,
     )
 
 

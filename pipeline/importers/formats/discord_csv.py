@@ -13,6 +13,7 @@ from pipeline.importers.formats.shape import Shape
 from pipeline.importers.threads.bots import without_bots
 from pipeline.importers.threads.messages import NOTICES, ExportFile, Message, Thread
 from warehouse.artifacts import digest
+from warehouse.errors import InputError
 from warehouse.tabular import Reading, inner_name, read_batches
 from warehouse.tabular.rows import letters
 
@@ -33,7 +34,8 @@ _USERNAME = re.compile(r"[a-z0-9_.]+")
 
 
 def matches(shape: Shape) -> bool:
-    return set(_HEADERS) <= shape.headers and not {"storyid", "text"} & shape.headers
+    has_most = "authorid" in shape.headers and len(shape.headers & set(_HEADERS)) >= 3
+    return has_most and not {"storyid", "text"} & shape.headers
 
 
 def read(file: ExportFile) -> Iterator[Message]:
@@ -54,7 +56,8 @@ def _messages(file: ExportFile) -> Iterator[Message]:
                 date,
                 re.sub("#[0-9]{4}$", "", full_name) if "#" in full_name else full_name,
                 f"discord/{account}",
-                discord.with_mentions(text, {}),
+                text,
+                mentions={},
                 reactions=(
                     reactions and [(kind, int(n)) for kind, n in _REACTION.findall(reactions)]
                 )
@@ -66,7 +69,10 @@ def _messages(file: ExportFile) -> Iterator[Message]:
 def _batches(file: ExportFile) -> Iterator[pl.DataFrame]:
     reading = Reading((*_HEADERS, "reactions"), file.encoding, only_expected=True)
     for batch in read_batches(file.path, reading):
-        rows = batch.frame.rename(letters).with_columns(
+        rows = batch.frame.rename(letters)
+        if lacking := [name for name in _HEADERS if name not in rows.columns]:
+            raise InputError(f"{file.path} looks like {NAME}, but has no column {lacking[0]!r}.")
+        rows = rows.with_columns(
             pl.all().str.strip_chars(),
             line=pl.Series(batch.lines, dtype=pl.Int64),
             origin=pl.lit(f"{file.path}, line"),
@@ -100,7 +106,7 @@ def _thread(path: Path) -> Thread:
     names = named["names"] if named else _RANGE_OR_PART.sub("", stem)
     *parents, name = names.split(" - ", 2) if named else [names]
     server, category = (*parents, "", "")[:2]
-    thread = Thread()
+    thread = Thread(is_unidentified=not named)
     discord.describe(thread, server, category, name, named["id"] if named else digest(names))
     thread.post_prefix = f"{thread.id}:"
     return thread

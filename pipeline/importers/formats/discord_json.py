@@ -13,14 +13,16 @@ from pipeline.importers.threads.messages import (
     Message,
     Thread,
     expecting,
+    keyword,
+    string,
 )
 from warehouse.tabular.json_cursor import open_json
 
 NAME = "DiscordChatExporter's JSON"
 MARKUP = "markdown"
 
-# Earlier versions wrote a reply's type as its number.
-_WRITTEN_BY_MEMBERS = ("Default", "Reply", "19")
+# Earlier versions wrote some types as their numbers.
+_WRITTEN_BY_MEMBERS = ("default", "reply", "0", "19")
 # Bots keep a number after their names. Webhooks never had one.
 _WEBHOOK = "0000"
 
@@ -57,28 +59,25 @@ def _message(entry: dict[str, Any], thread: Thread, line: int, file: ExportFile)
     if is_bot and (author.get("discriminator", _WEBHOOK) != _WEBHOOK or entry.get("interaction")):
         file.left_out[BOTS] += 1
         return None
-    if entry.get("type", "Default") not in _WRITTEN_BY_MEMBERS:
+    if keyword(str(entry.get("type", "Default"))) not in _WRITTEN_BY_MEMBERS:
         file.left_out[BOTS if is_bot else NOTICES] += 1
         return None
-    text = entry["content"] or ""
-    if "@" in text:
-        handles = {
-            shown: member["name"]
-            for member in entry.get("mentions") or ()
-            for shown in (member["name"], member.get("nickname"))
-            if shown
-        }
-        text = discord.with_mentions(text, handles)
     message = Message(
         thread,
         line,
         str(entry["id"]),
         entry["timestamp"],
-        author["name"],
+        string(author["name"]),
         f"discord/{author['id']}",
-        text,
+        string(entry["content"]),
         as_of=entry.get("timestampEdited") or entry["timestamp"],
         alias=author.get("nickname"),
+        mentions={
+            shown: str(member["name"])
+            for member in entry.get("mentions") or ()
+            for shown in (member["name"], member.get("nickname"))
+            if isinstance(shown, str) and shown
+        },
         reactions=[(each["emoji"]["name"], each["count"]) for each in entry.get("reactions") or ()],
     )
     return discord.as_proxy(message) if is_bot else message

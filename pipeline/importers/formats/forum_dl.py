@@ -12,6 +12,7 @@ from pipeline.importers.threads.messages import (
     Parent,
     Thread,
     expecting,
+    string,
 )
 from warehouse.markup.html import parse_html
 from warehouse.tabular.json_cursor import open_json
@@ -69,7 +70,7 @@ def _message(item: dict[str, Any], thread: Thread, line: int, downloaded: str | 
         item["creation_time"],
         _words(item["author"]) or "Guest",
         f"{thread.post_prefix[:-1]}/{data['user_id']}" if data.get("user_id") else None,
-        item["content"] or "",
+        string(item["content"]),
         number=data.get("post_number") or (int(post_id) if post_id.isdecimal() else None),
         as_of=downloaded,
         alias=data.get("name") or None,

@@ -16,6 +16,8 @@ from pipeline.importers.threads.messages import (
     Parent,
     Thread,
     expecting,
+    keyword,
+    string,
 )
 from warehouse.members.secret import keyed_digest, pseudonym_key
 from warehouse.tabular.json_cursor import JsonCursor, open_json
@@ -104,7 +106,7 @@ class _Topics:
         return self._threads[topic]
 
     def describe(self, header: dict[str, Any]) -> None:
-        chat_id, name = str(header["id"]), str(header.get("name") or "")
+        chat_id, name = str(int(header["id"])), str(header.get("name") or "")
         parents: tuple[Parent, ...] = (_TELEGRAM,)
         if header.get("type") in _PRIVATE:
             # Such a chat has the other member's name and account id.
@@ -119,17 +121,18 @@ class _Topics:
 
 
 def _message(entry: dict[str, Any], thread: Thread, line: int, file: ExportFile) -> Message | None:
-    if entry["type"] != "message" or "via_bot" in entry or "dice" in entry:
-        file.left_out[NOTICES if entry["type"] != "message" else BOTS] += 1
+    is_notice = keyword(entry["type"]) != "message"
+    if is_notice or "via_bot" in entry or "dice" in entry:
+        file.left_out[NOTICES if is_notice else BOTS] += 1
         return None
     posted_at = str(entry.get("date_unixtime") or entry["date"])
     account = entry.get("from_id")
     return Message(
         thread,
         line,
-        str(entry["id"]),
+        str(int(entry["id"])),
         posted_at,
-        entry.get("from") or "Deleted Account",
+        string(entry.get("from")) or "Deleted Account",
         account and f"telegram/{str(account).removeprefix('user')}",
         _text(entry),
         number=int(entry["id"]),

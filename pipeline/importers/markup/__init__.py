@@ -5,12 +5,13 @@ each kind is read only where the post shows a sure sign of it.
 """
 
 import re
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 import pyarrow as pa
 
 from pipeline.importers.cells import refuse
-from pipeline.importers.markup import bbcode, html, markdown
+from pipeline.importers.markup import bbcode, html, markdown, mentions
 from warehouse import raw
 from warehouse.markup.html import TooDeepError
 from warehouse.members.spans import Span, rewrite
@@ -59,6 +60,17 @@ def with_plain_text(rows: pl.DataFrame, markup: str) -> pl.DataFrame:
         had_markup=True,
     )
     return rows.with_row_index("index").update(plain, on="index").drop("index")
+
+
+def with_mentions(rows: pl.DataFrame, handles: Sequence[Mapping[str, str] | None]) -> pl.DataFrame:
+    """Add a span for each `@name`, in the rows that have `handles`."""
+    spans = [
+        mentions.typed(text, names) if names is not None and "@" in text else []
+        for text, names in zip(rows["text"].to_list(), handles, strict=True)
+    ]
+    found = pl.Series(pa.array(spans, _SPANS))
+    in_order = pl.element().sort_by(pl.element().struct["start"], maintain_order=True)
+    return rows.with_columns(pl.col("spans").list.concat(found).list.eval(in_order))
 
 
 def _convert(

@@ -6,7 +6,7 @@ text, as it does on a forum.
 
 import re
 
-from pipeline.importers.markup.profiles import links_to_member
+from pipeline.importers.markup.mentions import links_to_member
 from warehouse.markup import tags
 from warehouse.members.spans import MENTION, Edit, Span, rewrite
 

@@ -6,7 +6,7 @@ from html.entities import html5
 
 from selectolax.lexbor import LexborNode
 
-from pipeline.importers.markup.profiles import links_to_member
+from pipeline.importers.markup.mentions import links_to_member
 from warehouse.markup.html import Marked, html_text, parse_html
 from warehouse.markup.tags import HTML_TAGS, any_of
 from warehouse.members.spans import Span

@@ -21,14 +21,13 @@ _LINE_START = re.compile(
     r"(?m)^(?: ?(?P<rest>>>> )|(?P<quote>(?: ?>(?: |$))+)|```[\w+-]*$\n?|(?P<indent>[ \t]+))?"
     r"(?:(?:#{1,6}|-#) |\* (?=[^\s*][^*\n]*$))?"
 )
-_HAS_LINE_START = re.compile(r"(?m)^(?:[ \t>#]|-#|\* |```)")
+_HAS_LINE_START = re.compile(r"\n(?:[ \t>#]|-#|\* |```)")
 _SPOILER = re.compile(r"\|\|(?=[^\s|])(?:[^|]|\|(?!\|))++\|\|")
 _ESCAPE_OR_ADDRESS = re.compile(r"\\([!-/:-@\[-`{-~])|<(https?://[^\s<>]+)>")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
-# What the parser must not see: HTML, a tilde as a flourish, and whatever touches `**`, which
-# Discord takes for bold wherever it stands, as in **Name:**Mira.
+# Discord takes `**` for bold whatever touches it, as in **Name:**Mira.
 _BESIDE_BOLD = re.compile(r"[ -'+-/:-?](?:(?=\*\*(?!\*))|(?<=(?<!\*)\*\*.))")
-_INERT = re.compile(r"[<>#]|(?<!~)~(?!~)|(?<!\\)-")
+_LONE_TILDE = re.compile(r"(?<!~)~(?!~)")
 _MARK_WIDTHS = {"Emphasis": 1, "Strong": 2, "Strikethrough": 2}
 _PARSER = pyromark.Markdown(options=pyromark.Options.ENABLE_STRIKETHROUGH)
 
@@ -46,11 +45,11 @@ def read_discord_codes(text: str, spans: list[Span]) -> tuple[str, list[Span]]:
 def read(text: str, spans: list[Span]) -> tuple[str, list[Span]]:
     spans = list(spans)
     edits: list[Edit] = []
-    shadow = _shadow(text)
-    if _HAS_LINE_START.search(text):
+    inline = text
+    if _HAS_LINE_START.search("\n" + text):
         edits += _line_edits(text, spans)
-        shadow = _LINE_START.sub(lambda start: re.sub(".", ".", start[0]), shadow)
-    edits += _inline_edits(text, _INERT.sub(".", shadow), spans)
+        inline = _LINE_START.sub(lambda start: re.sub(".", ".", start[0]), text)
+    edits += _inline_edits(text, _shadow(inline), spans)
     if "||" in text:
         for spoiler in _SPOILER.finditer(text):
             start, end = spoiler.span()
@@ -62,10 +61,14 @@ def read(text: str, spans: list[Span]) -> tuple[str, list[Span]]:
 
 
 def _shadow(text: str) -> str:
-    """A text of the same length in ASCII, since the parser counts bytes."""
+    """What the parser is shown: a text of the same length, in ASCII since it counts bytes."""
     if not text.isascii():
         text = _NOT_ASCII.sub(lambda found: "a" if found[0].isalnum() else ".", text)
-    return text
+    if "~" in text:
+        text = _LONE_TILDE.sub(".", text)
+    if "**" in text:
+        text = _BESIDE_BOLD.sub("a", text)
+    return text.replace("<", ".")  # No HTML is left, but <static> may be.
 
 
 def _line_edits(text: str, spans: list[Span]) -> Iterator[Edit]:
@@ -87,8 +90,6 @@ def _line_edits(text: str, spans: list[Span]) -> Iterator[Edit]:
 
 
 def _inline_edits(text: str, shadow: str, spans: list[Span]) -> Iterator[Edit]:
-    if "**" in shadow:
-        shadow = _BESIDE_BOLD.sub("a", shadow)
     for event, place in _PARSER.events_with_range(shadow):
         if not isinstance(event, dict) or "Text" in event:
             continue

@@ -8,14 +8,14 @@ import polars as pl
 import pyarrow as pa
 
 from pipeline.importers import cells, dates
-from pipeline.importers.markup import with_plain_text
+from pipeline.importers.markup import with_mentions, with_plain_text
 from pipeline.importers.threads.messages import NO_TEXT, ExportFile, Message, Thread
 from warehouse import raw
 from warehouse.errors import InputError
 from warehouse.tabular.rows import BATCH_CHARACTERS, BATCH_ROWS
 
 _TYPES: dict[str, Any] = {
-    **dict.fromkeys(Message._fields[1:], pa.string()),
+    **dict.fromkeys(Message._fields[1:-1], pa.string()),
     "line": pa.int64(),
     "number": pa.int64(),
     "reactions": pl.Series(dtype=raw.REACTIONS).to_arrow().type,
@@ -35,6 +35,7 @@ def message_batches(
         numbers = [threads.setdefault(message.thread, len(threads)) for message in held]
         rows = _frame(file, held).with_columns(thread=pl.Series(numbers, dtype=pl.UInt32))
         rows = with_plain_text(_checked(rows, date_order), markup)
+        rows = with_mentions(rows, [message.mentions for message in held])
         if held[0].thread.is_chat:
             rows = rows.filter(~pl.col("text").str.contains(_ONLY_LINKS))
             file.left_out[NO_TEXT] += len(held) - rows.height

@@ -1,9 +1,12 @@
 """What the reader of an export gives: messages, each in a thread."""
 
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -33,6 +36,8 @@ class Thread:
     # Whether one turn may take several messages.
     is_chat: bool = True
     url: str | None = None
+    # The file does not say which thread it holds, so `id` is made from the file's name.
+    is_unidentified: bool = False
 
 
 class Message(NamedTuple):
@@ -52,6 +57,8 @@ class Message(NamedTuple):
     character: str | None = None
     reactions: list[tuple[str, int]] | None = None
     url: str | None = None
+    # Where any `@name` in the text is a mention: names that are shown, each with its handle.
+    mentions: dict[str, str] | None = None
 
 
 @dataclass(frozen=True)
@@ -69,6 +76,19 @@ class ExportReader(Protocol):
     MARKUP: str
 
     def read(self, file: ExportFile) -> Iterator[Message]: ...
+
+
+def string(value: object) -> str:
+    """A JSON value that must be a string or null."""
+    if value is not None and not isinstance(value, str):
+        raise TypeError
+    return value or ""
+
+
+@lru_cache(maxsize=100)
+def keyword(value: str) -> str:
+    """A message's type in one spelling, so that no retyped one passes for a notice."""
+    return re.sub(r"\W", "", unicodedata.normalize("NFKC", value)).lower()
 
 
 @contextmanager

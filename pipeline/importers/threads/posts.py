@@ -57,6 +57,10 @@ class Exports:
             file, export.read(file), self._numbers, markup, options.date_order
         ):
             self._add(batch.with_columns(file=before))
+        for thread, number in self._numbers.items():
+            if thread.is_unidentified:
+                thread.id = self._thread_with_messages_of(number) or thread.id
+                thread.post_prefix, thread.is_unidentified = f"{thread.id}:", False
         left_out = ", ".join(f"{what} {count:,}" for what, count in file.left_out.items() if count)
         self._report.notes.append(
             f"{path}: {export.NAME}, {len(self._spool) - before:,} messages"
@@ -94,6 +98,28 @@ class Exports:
         for batch in self._turns(threads):
             batch = batch.join(threads.drop("numbers"), on="thread", maintain_order="left")
             yield self._as_rows(_with_positions(batch, ends))
+
+    def _thread_with_messages_of(self, number: int) -> str | None:
+        """The thread, stored or just read, that has one of this thread's first messages."""
+        if not len(self._spool):
+            return None
+        said, ids = ["posted_at", "author_key"], {n: each.id for each, n in self._numbers.items()}
+        read = self._spool.scan().select(*said, "text", "thread")
+        first = read.filter(thread=number).head(2 * turns.MAX_TURN_MESSAGES).collect()
+        others = read.filter(pl.col("thread") != number).select(
+            *said, "text", thread_id=pl.col("thread").replace_strict(ids, return_dtype=pl.String)
+        )
+        stored = self._table.scan().select(
+            "posted_at", self._own("author_key"), "text", "thread_id"
+        )
+        same = (
+            pl.concat([stored, others])
+            .filter(pl.col("posted_at").is_in(first["posted_at"].implode()))
+            .join(first.lazy(), on=said)
+            .filter(pl.col("text").str.starts_with(pl.col("text_right")))
+        )
+        found: str | None = same.select(pl.col("thread_id").min()).collect().item()
+        return found
 
     def _add(self, batch: pl.DataFrame, *, is_stored: bool = False) -> None:
         columns = (pl.col(name).cast(dtype) for name, dtype in _MESSAGES.items())

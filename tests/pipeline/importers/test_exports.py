@@ -205,6 +205,22 @@ def test_earlier_messages_come_first_and_the_latest_edit_wins(home, tmp_path):
     )
 
 
+def test_a_renamed_csv_is_known_by_its_messages(home, tmp_path):
+    other = [Said(0, "wren77", "Elsewhere, at the same time.")]
+    files = [
+        write_discord_csv(tmp_path, said).rename(tmp_path / f"{name}.csv")
+        for name, said in {
+            "may": PLAY[:4],
+            "june": PLAY[:5],
+            "july": PLAY[3:],
+            "inn": other,
+        }.items()
+    ]
+    import_files(home, files[:2])
+    assert import_files(home, files[2:])["stories"] == 2
+    assert sorted(posts(home, "text")) == sorted((said.text,) for said in TURNS + other)
+
+
 def decided(home, folder, channels, **options):
     """The channels of each story, each with its tab."""
     report, games = ImportReport(), {}

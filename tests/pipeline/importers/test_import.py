@@ -1,9 +1,12 @@
+import random
+import re
 from datetime import UTC, datetime
 
+import openpyxl
 import polars as pl
 import pytest
 
-from pipeline.importers import import_files
+from pipeline.importers import ImportReport, import_files
 from pipeline.importers.dates import BadTimeError, order_shown, parse_column
 from tests.releases import add, game, games, write_jsonl
 from warehouse import raw
@@ -182,6 +185,90 @@ def test_day_and_month_are_settled_by_the_column_or_the_option():
     ):
         with pytest.raises(BadTimeError):
             parse_times(values, None)
+
+
+def test_set_gives_every_row_a_value(home, rpg, tmp_path):
+    (tmp_path / "a.csv").write_text("author,text,tab\nWren,**Mira** ran.,story\n,,\n")
+    assert "--set story_id=VALUE" in rpg("import", tmp_path / "a.csv", exit_code=2).stderr
+    rpg("import", tmp_path / "a.csv", "--set", "story_id=7", "--set", "tab=IC", "--markup", "plain")
+    assert posts(home).select("post_id", "text").rows() == [("import:7-ic-0", "**Mira** ran.")]
+
+
+def test_a_workbook_gives_the_same_content_as_parquet(home, tmp_path):
+    clean = pl.DataFrame(games(1, 2)).with_columns(pl.col("posted_at").str.to_datetime())
+    clean.write_parquet(tmp_path / "a.parquet")
+    book = openpyxl.Workbook()
+    for sheet, rows in zip((book.active, book.create_sheet()), (clean[:9], clean[9:]), strict=True):
+        for row in (["Our game"], clean.columns, *rows.rows()):
+            sheet.append(row)
+    book.save(tmp_path / "a.xlsx")
+    import_files(home, [tmp_path / "a.parquet"])
+    assert import_files(home, [tmp_path / "a.xlsx"])["unchanged"] == 18
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    monkeypatch.setattr("warehouse.tabular.json_values.BATCH_ROWS", 4)
+    monkeypatch.setattr("pipeline.importers.spool.GROUP_ROWS", 5)
+    monkeypatch.setattr("warehouse.raw.data_files.FILE_BYTES", 1)
+
+
+@pytest.mark.parametrize("dropped", [(), ("post_id",)])
+def test_batches_change_nothing(tmp_path, request, dropped):
+    rows = bare(games(1, 2, 3), *dropped)
+    random.Random(0).shuffle(rows)
+    corrected = [row | {"text": "Corrected."} if n % 7 == 0 else row for n, row in enumerate(rows)]
+
+    def imported(name):
+        home = Home(tmp_path / name)
+        counts = [add(home, rows), add(home, corrected, replace=True), add(home, corrected)]
+        return counts, posts(home).rows(), raw.snapshot(home).fingerprint()
+
+    whole = imported("whole")
+    request.getfixturevalue("small_batches")
+    assert imported("batched") == whole
+    assert (whole[0][1]["replaced"], len(whole[1])) == (4, 27)
+
+
+def test_the_whole_file_settles_a_doubt_and_is_checked_first(home, small_batches):
+    rows = [row | {"posted_at": "01/02/2016", "story_id": "1.200"} for row in game(1)]
+    rows[-1] |= {"posted_at": "01/30/2016", "story_id": "1.25"}
+    with pytest.raises(InputError, match=r"line 10: the post differs .* line 1\."):
+        add(home, [*rows, rows[0] | {"story_id": 2}])
+    assert files_of(home) == {}
+    add(home, rows)
+    first = posts(home).row(0, named=True)
+    assert (first["story_id"], first["posted_at"].month) == ("import:1.200", 1)
+
+
+def test_posts_that_earlier_rules_read_are_kept_until_replaced(home):
+    row = {"story_id": 1, "tab": "ic", "author": "Wren", "text": "<b>Mira</b> didn&#39;t run."}
+    add(home, [row], markup="plain")
+    table = raw.posts_table(home, "import")
+    table.update(pl.DataFrame({"post_id": ["import:1-ic-0"], "parser_version": [0]}))
+    report = ImportReport()
+    assert add(home, [row], report=report)["unchanged"] == 1
+    assert "--replace" in report.notes[0]
+    assert add(home, [row], replace=True)["replaced"] == 1
+    assert posts(home)["text"].to_list() == ["Mira didn't run."]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "1,ic,moth77,Ana kept her marmalade\n"),
+        ("a.csv", "moth77,moth77,Ana kept her marmalade\n"),
+        ("a.csv", "story_id,tab,author,text\n1,Ana kept her marmalade,moth77,ic\n"),
+        ("a.csv", "story_id,tab,author,text,posted_at\n1,ic,Wren,Hi,moth77 marmalade\n"),
+        ("a.csv", "story_id,tab,author,text,post_id\n1,ic,Al,A,moth77\n1,ic,Al,marmalade,moth77\n"),
+        ("DDDC.txt", "moth77 marmalade\t1\n"),
+    ],
+)
+def test_an_error_that_dagster_may_store_holds_no_cell(home, tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+    with pytest.raises(InputError) as refusal:
+        import_files(home, [tmp_path / name])
+    assert not re.search("moth77|marmalade", str(refusal.value))
 
 
 def test_real_prose_arrives_whole(home, shared):
