@@ -68,7 +68,7 @@ def import_(
         "files": [str(Path(file).absolute()) for file in files],
         "columns": _pairs("--column", columns, "OURS=YOURS, as in text=message"),
         "set": _pairs("--set", constants, "COLUMN=VALUE, as in tab=ic"),
-        "tabs": _pairs("--tab", tabs, "THREAD=TAB, as in lounge=ooc"),
+        "tabs": _pairs("--tab", [tab.lower() for tab in tabs], "THREAD=TAB, as in lounge=ooc"),
         "games": _pairs("--game", [g if "=" in g else f"*={g}" for g in games], "THREAD=NAME"),
     } | {name: value for name, value in options.items() if value is not None}
     built = materialize(home, ["imported_posts"], config={"imported_posts": config})

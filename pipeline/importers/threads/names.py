@@ -14,10 +14,15 @@ _MARKERS = {
 }
 # These must be the whole name, or a part that punctuation sets off, as in "Red Keep (CS)".
 _PARTS = {
-    "char": rf"characters|chars|npcs|ocs|cs|sheets|bios|profiles|roster|cast(?: list)?"
+    "char": rf"characters|chars?|npcs|ocs|cs|sheets|bios|profiles|roster|cast(?: list)?"
     rf"|{_CHARACTER} thread",
     "ooc": r"discussions?|(?:table )?talk|chat|(?:dice )?rolls|dice|sign ?ups?|planning",
     "ic": r"rp|role ?play(?:s|ing)?",
+}
+# These also count as a name's last word.
+_ENDINGS = {
+    **dict.fromkeys(("characters", "cs", "bios", "profiles"), "char"),
+    **dict.fromkeys(("rp", "roleplay"), "ic"),
 }
 # These say nothing of the threads inside, since a category or channel called so holds anything.
 _WHOLE = re.compile(
@@ -54,6 +59,9 @@ def read_name(name: str, *, of_parent: bool = False) -> NameReading:
             is_set_off = " " in name or (tab != "ooc" and part == parts[-1:])
             if is_set_off and re.fullmatch(pattern, "".join(part)):
                 return NameReading(tab, _without_filler(" ".join(others)))
+    rest, _, last = words.rpartition(" ")
+    if last in _ENDINGS:
+        return NameReading(_ENDINGS[last], _without_filler(rest))
     return NameReading(None, _without_filler(words))
 
 

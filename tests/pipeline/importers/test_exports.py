@@ -245,6 +245,7 @@ def decided(home, folder, channels, **options):
             "A/keep-ic A/ship A/keep-ooc B/ship-cs",
             ["keep-ic=ic keep-ooc=ooc", "ship=ic ship-cs=char"],
         ),
+        ("A/Keep_RP A/inn A/Keep_Characters", ["Keep_RP=ic Keep_Characters=char", "inn=ic"]),
         ("A/inn A/moon-ooc", ["inn=ic", "moon-ooc=ooc"]),
         ("A/inn character-sheets/Mira", ["inn=ic Mira=char"]),
     ],
