@@ -2,6 +2,7 @@
 
 import random
 import shutil
+from datetime import UTC, datetime
 
 import pytest
 
@@ -56,12 +57,13 @@ def from_nothing(home, folder):
     return build_release(Home(shutil.copytree(home.root, folder, ignore=unbuilt)))
 
 
-def test_one_new_post_is_read_and_stored_with_its_part_alone(home, read):
+def test_new_posts_and_a_new_member_cost_their_own_part_alone(home, read):
     rows = games(range(10, 18))
     first = release_of(home, rows)
     held = next(story for story, split in splits_of(first).items() if split == "test")
     read.clear()
-    replace_with(home, [*rows, (int(held[-2:]), "ic", "ann", f"Ana {babble('new')}.")])
+    new = [("ic", "ann", f"Ana {babble('new')}."), ("ooc", "newcomer_77", "May I join?")]
+    replace_with(home, [*rows, *((int(held[-2:]), *post) for post in new)])
     second = build_release(home)
 
     assert held in read and len(read) <= 6
@@ -105,7 +107,8 @@ def test_a_damaged_input_is_not_built_on(home):
 
 def test_an_empty_release_never_replaces_a_full_one(home):
     full = release_of(home, games([1]))
-    raw.posts_table(home, "import").delete(table(full, "posts")["post_id"].to_list())
+    removed = table(full, "posts").select("post_id", removed_at=datetime.now(UTC))
+    raw.posts_table(home, "import").update(removed)
     with pytest.raises(InputError, match="no posts any more"):
         build_release(home)
     assert Store(home).current("corpus") == full
