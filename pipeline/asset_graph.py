@@ -4,6 +4,7 @@ Importing Dagster takes longer than all the rest of `rpg status`.
 """
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
 from functools import cache
@@ -40,10 +41,12 @@ def _node(fields: dict[str, Any]) -> Node:
 
 
 def _source_digest() -> str:
-    files = []
-    for package in _PACKAGES:
-        for folder, _, names in os.walk(_ROOT / package):
-            for path in (Path(folder, name) for name in names if name.endswith(".py")):
-                status = path.stat()
-                files.append((str(path), status.st_size, status.st_mtime_ns))
-    return digest(sorted(files))
+    return digest(sorted(file for package in _PACKAGES for file in _sources(_ROOT / package)))
+
+
+def _sources(folder: Path | str) -> Iterator[tuple[str, int, int]]:
+    for entry in os.scandir(folder):
+        if entry.name.endswith(".py"):
+            yield entry.path, entry.stat().st_size, entry.stat().st_mtime_ns
+        elif entry.is_dir() and entry.name != "__pycache__":
+            yield from _sources(entry.path)

@@ -9,7 +9,6 @@ from itertools import chain
 from pathlib import Path
 
 import polars as pl
-import pyarrow.parquet as pq
 from deltalake.transaction import AddAction, RemoveAction
 
 from warehouse.files import flush
@@ -21,6 +20,8 @@ FILE_BYTES = 64 << 20
 @contextmanager
 def new_files(folder: Path, rows: Iterable[pl.DataFrame]) -> Iterator[list[AddAction]]:
     """Yield the actions that add the rows. The files are deleted if anything fails meanwhile."""
+    import pyarrow.parquet as pq
+
     folder.mkdir(parents=True, exist_ok=True)
     tables = (batch.to_arrow() for batch in rows if batch.height)
     files: list[Path] = []
@@ -47,6 +48,8 @@ def removal(file: Path) -> RemoveAction:
 
 
 def _addition(file: Path) -> AddAction:
+    import pyarrow.parquet as pq
+
     statistics = json.dumps({"numRecords": pq.read_metadata(file).num_rows})
     return AddAction(file.name, file.stat().st_size, {}, _now(), True, statistics)
 

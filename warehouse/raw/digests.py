@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from warehouse.artifacts import digest
@@ -18,6 +17,8 @@ _ROWS = pl.Schema({"post_id": pl.String, "bytes": pl.UInt32, **dict.fromkeys(HAS
 
 
 def row_hashes(rows: pl.DataFrame) -> pl.DataFrame:
+    import numpy as np
+
     # Polars' own hash may change with its version, and artifact versions must not.
     encoded = rows.select(pl.struct(pl.all()).struct.json_encode().cast(pl.Binary)).to_series()
     hashes = b"".join(hashlib.sha256(row).digest()[:16] for row in encoded)
