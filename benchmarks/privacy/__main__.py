@@ -18,9 +18,10 @@ import polars as pl
 from benchmarks.common import shared
 from benchmarks.corpus.building import build_release, import_posts, table
 from benchmarks.privacy.inventing import Inventor
-from pipeline.privacy.known_handles import known_handles, with_handles
+from pipeline.privacy.known_handles import known_handles
 from pipeline.privacy.leaks import LeakSearch
 from pipeline.privacy.masking import anonymise
+from pipeline.privacy.story_handles import with_handles
 from warehouse import raw
 from warehouse.home import Home
 from warehouse.members.names import runs_of

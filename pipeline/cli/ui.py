@@ -10,7 +10,7 @@ from warehouse.home import Home
 @click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True)
 def ui(home: Home, port: int) -> Output:
     """Start Dagster's UI and daemon, on this machine only."""
-    from pipeline.ui import serve
+    from pipeline.ui.server import serve
 
     serve(home, port)
     return Output(None, "")

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from pipeline import privacy
 from pipeline.corpus.corrections import read_corrections
 from pipeline.corpus.stages.splits import planned_splits
 from pipeline.versioning.plan import Build, Hashed, Plan
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
 
 
 def filtered_sentences(inputs: Inputs) -> Plan:
-    from pipeline.privacy import masking
     from pipeline.privacy.known_handles import known_handles
     from warehouse.raw import snapshot
 
@@ -28,7 +28,7 @@ def filtered_sentences(inputs: Inputs) -> Plan:
         corrections=Hashed(digest([each.key for each in corrections]), corrections),
         # Keyed, since a release repeats it, and a guess at a list of handles could be tested.
         handles=Hashed(keyed_digest(key, "handles", digest(handles))[:16], handles),
-        privacy_rules=Hashed(str(masking.RULES_VERSION)),
+        privacy_rules=Hashed(str(privacy.RULES_VERSION)),
     )
 
 

@@ -6,8 +6,9 @@ from pipeline.sample_home import MARKER
 from pipeline.versioning.plan import Build, Plan
 from pipeline.versioning.planner import Inputs
 from pipeline.versioning.staleness import Survey
-from pipeline.web.report_link import REPORT_FILE
 from warehouse.artifacts import Outcome
+
+REPORT_FILE = "report.html"
 
 
 def report(inputs: Inputs) -> Plan:

@@ -8,9 +8,6 @@ from warehouse.members.secret import pseudonym
 from warehouse.members.spans import Span, rewrite
 from warehouse.text.garbled import repair, repair_posts
 
-# Part of a release's version: raise it when these rules change what they write.
-RULES_VERSION = 3
-
 RAW_ONLY_COLUMNS = ("author_key", "author", "aliases", "handles", "spans", "html", "web_id")
 _SPAN_COLUMNS = {"quotes": "quote", "spoilers": "spoiler", "emphases": "emphasis"}
 

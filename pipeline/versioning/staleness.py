@@ -71,6 +71,8 @@ class Survey:
         try:
             wanted = self.planner.plan(node.name).spec
         except PermissionError:
+            if reason := self._upstream_reason(node):
+                return "stale", reason
             return "fresh", "not checked: its inputs are private to the home's owner"
         except RpgError as error:
             return "stale", self._upstream_reason(node) or str(error)

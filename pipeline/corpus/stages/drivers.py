@@ -20,8 +20,8 @@ from pipeline.corpus.settings import CorpusSettings
 from pipeline.corpus.stages import audit, copies, partitions, release, splits
 from pipeline.corpus.stages.filtered_sentences import filter_part
 from pipeline.corpus.stages.normalized_tokens import load_normal_form, normalize_part
-from pipeline.privacy.known_handles import released_id, with_handles, would_be_masked
 from pipeline.privacy.leaks import LeakSearch
+from pipeline.privacy.story_handles import released_id, with_handles, would_be_masked
 from warehouse.artifacts import Artifact, Outcome, Spec, digest
 from warehouse.errors import InputError
 from warehouse.home import Home

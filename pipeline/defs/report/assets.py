@@ -10,9 +10,10 @@ from pipeline.defs.graph import optional, stored
 from pipeline.defs.metadata import Results
 from pipeline.defs.resources import Warehouse
 from pipeline.plans import report as plans
-from pipeline.web.report_link import REPORT_FILE, URL_VARIABLE
 from warehouse.artifacts import Artifact
 
+URL_VARIABLE = "RPG_REPORT_URL"
+"""Where `rpg ui` serves the current report."""
 _ABOUT = (
     "One HTML page that works offline: the corpus beside the paper's, the filter funnel, "
     "perplexities, curves, generations, matching, and stories ranked by interest. It shows what "
@@ -38,6 +39,6 @@ def report(context: dg.AssetExecutionContext, warehouse: Warehouse) -> Results:
 
 def _show_report(artifact: Artifact) -> Mapping[str, Any]:
     sections = {"missing": artifact.details["missing"], "stale": artifact.spec.settings["stale"]}
-    return {"report": artifact.path / REPORT_FILE} | {
+    return {"report": artifact.path / plans.REPORT_FILE} | {
         state: ", ".join(names) for state, names in sections.items() if names
     }

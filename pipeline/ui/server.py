@@ -11,9 +11,10 @@ from contextlib import suppress
 
 from pipeline.defs import load_graph
 from pipeline.defs.mirror import code_versions, mirror
+from pipeline.defs.report.assets import URL_VARIABLE
 from pipeline.history.instance import declare_pools, open_instance
+from pipeline.ui.report_link import serve_report
 from pipeline.versioning.planner import Planner
-from pipeline.web.report_link import URL_VARIABLE, serve_report
 from warehouse.errors import InputError
 from warehouse.home import HOME_VARIABLE, Home
 

@@ -7,12 +7,10 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
+from pipeline.plans.report import REPORT_FILE
 from warehouse.artifacts import Store
 from warehouse.errors import RpgError
 from warehouse.home import Home
-
-REPORT_FILE = "report.html"
-URL_VARIABLE = "RPG_REPORT_URL"
 
 
 def serve_report(home: Home, host: str) -> str:
