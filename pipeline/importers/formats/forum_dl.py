@@ -1,5 +1,6 @@
 """forum-dl's JSON Lines: the boards, threads and posts of phpBB, XenForo, Discourse and others."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
@@ -21,6 +22,7 @@ NAME = "forum-dl's JSON Lines"
 MARKUP = "html"
 
 _DISCOURSE_NOTICE = 3
+_SESSION = re.compile(r"(?<=[?&;])(?:sid|s|PHPSESSID)=[0-9a-z]{16,}[&;]?")
 
 
 def matches(shape: Shape) -> bool:
@@ -49,7 +51,10 @@ def read(file: ExportFile) -> Iterator[Message]:
                     f"{path[0]}:{path[-1]}", post_prefix=f"{path[0]}:", is_chat=False
                 )
             if entry["type"] == "thread":
-                threads[path].name, threads[path].url = _words(item["title"]), str(item["url"])
+                threads[path].name, threads[path].url = (
+                    _words(item["title"]),
+                    _without_session(item["url"]),
+                )
             elif (item.get("data") or {}).get("post_type") == _DISCOURSE_NOTICE:
                 file.left_out[NOTICES] += 1
             else:
@@ -74,8 +79,13 @@ def _message(item: dict[str, Any], thread: Thread, line: int, downloaded: str | 
         number=data.get("post_number") or (int(post_id) if post_id.isdecimal() else None),
         as_of=downloaded,
         alias=data.get("name") or None,
-        url=item["url"],
+        url=_without_session(item["url"]),
     )
+
+
+def _without_session(url: str) -> str:
+    """Forums put a visit's id into links, which would make each download look like an edit."""
+    return re.sub("[?&;](?=#|$)", "", _SESSION.sub("", url))
 
 
 def _words(html: str | None) -> str:

@@ -89,7 +89,7 @@ def _convert(
         text = html.unescape(text)
     if has_bbcode or has_html or has_entities:
         text, spans = bbcode.read(text, spans)
-    if has_discord_codes:
+    if has_discord_codes or has_html or has_entities:
         text, spans = markdown.read_discord_codes(text, spans)
     if has_markdown:
         text, spans = markdown.read(text, spans)

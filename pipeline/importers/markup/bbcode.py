@@ -13,7 +13,10 @@ from warehouse.members.spans import MENTION, Edit, Span, rewrite
 # phpBB 3.0 ends each tag with an id of the post, as in [b:3kq9x1ab] and [/list:u:3kq9x1ab].
 _UID = r"(?::[0-9a-z]{1,10}){0,2}"
 # Polars reads this pattern.
-SIGN = rf"(?i)\[(?:/[a-z][a-z0-9_]*{_UID}\]|@|(?:user|member|mention)=|[hb]r\]|\*{_UID}\].*\n\[\*)"
+SIGN = (
+    rf"(?i)\[(?:/[a-z][a-z0-9_]*{_UID}\]|@|(?:user|member|mention|attach\w*)="
+    rf"|[hb]r\]|\*{_UID}\].*\n\[\*)"
+)
 
 _QUOTED = r"""=(?:"[^"\n]{0,300}"|'[^'\n]{0,300}')(?=[\] :;])"""
 _ARGUMENTS = (
@@ -28,7 +31,10 @@ _GUILD_MENTION = re.compile(r"\[@([^\[\]\n]{1,60})\]")
 _NAMED_VALUE = re.compile(r"(?:^=| (?:author|name|username|title)=)(.*)", re.IGNORECASE)
 _FIRST_VALUE = re.compile(r"""(["'])(.*?)\1(?=[ ;]|$)|(.*?)(?: \w+=|$)""")
 _AFTER_NAME = re.compile(r"[;,] ?(?:n?[0-9]+|\w+: ?\w+(?:,.*)?)$")
-_ADDRESS_OR_ID = re.compile(r"\s*(?:https?://\S+|[0-9]+|[\w-]+\.(?:jpe?g|png|gif|webp))\s*")
+_ADDRESS_OR_ID = re.compile(
+    r"\s*(?:https?://\S+|[0-9]+|(?=[\w-]{7})[A-Za-z_-]*[0-9][\w-]*|[\w-]+\.(?:jpe?g|png|gif))\s*"
+)
+_NUMBER = re.compile(r"=?[0-9]+")
 
 Tag = re.Match[str]
 
@@ -54,6 +60,13 @@ def read(text: str, spans: list[Span]) -> tuple[str, list[Span]]:
             argument = _argument(opening, tag)
             edits += _edits(text, name, argument, opening, tag)
             spans += _spans(text, name, argument, opening, tag)
+    # MyBB and SMF place an attachment by its number alone.
+    edits += [
+        (*tag.span(), "")
+        for name, unclosed in open_tags.items()
+        for tag in unclosed
+        if name.startswith("attach") and _NUMBER.fullmatch(tag["arguments"])
+    ]
     lone = [
         tag
         for name in tags.MENTION_TAGS
@@ -81,7 +94,7 @@ def _edits(text: str, name: str, argument: str, opening: Tag, closing: Tag) -> l
     inside = opening.end(), closing.start()
     if name in tags.MEDIA_TAGS or (is_unlisted and _ADDRESS_OR_ID.fullmatch(text, *inside)):
         return [(opening.start(), closing.end(), "")]
-    if name in tags.MENTION_TAGS and _ADDRESS_OR_ID.fullmatch(text, *inside):
+    if name in tags.MENTION_TAGS and _NUMBER.fullmatch(text, *inside):
         return [(opening.start(), closing.end(), MENTION)]
     if name not in tags.BLOCK_TAGS:
         return [(*opening.span(), ""), (*closing.span(), "\t" if name in tags.CELL_TAGS else "")]
@@ -112,6 +125,7 @@ def _spans(text: str, name: str, argument: str, opening: Tag, closing: Tag) -> l
             return []
         is_name = name in tags.MENTION_TAGS and argument and not argument.isdigit()
         kind, member = "mention", argument if is_name else shown
+        start -= text.endswith("@", 0, start)
     else:
         return []
     return [Span(kind=kind, start=start, end=end, member=_handle(member))]

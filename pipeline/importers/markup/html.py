@@ -15,7 +15,8 @@ from warehouse.members.spans import Span
 SIGN = rf"</{any_of(HTML_TAGS)}>|(?i:<(?:br|hr|p) ?/?>|<(?:img|a|p|div|br) [^<>]*=[\"'])|^<[rt]>"
 ENTITY = r"&(?:#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6}|[A-Za-z][A-Za-z0-9]{1,30});"
 
-_ENTITY = re.compile(ENTITY)
+# A text that was escaped twice has `&amp;#39;`.
+_ENTITY = re.compile(rf"&(?:amp;)*({ENTITY[1:]})")
 _PHPBB_XML = re.compile(r"<([rt])>(.*)</\1>", re.DOTALL)
 _NO_TAG = re.compile(
     rf"<(?!!--|!doctype|/?{any_of(HTML_TAGS)}\s*/?>|[a-z][\w:-]*\s[^<>]{{0,500}}=)", re.IGNORECASE
@@ -56,18 +57,19 @@ def unescape(text: str) -> str:
     """Only whole entities count, so `?a=1&copy=2` and `R&D;` stay."""
 
     def character(entity: re.Match[str]) -> str:
-        is_known = entity[0][1] == "#" or entity[0][1:] in html5
-        return unescape_any(entity[0]) if is_known else entity[0]
+        is_known = entity[1].startswith("#") or entity[1] in html5
+        return unescape_any(f"&{entity[1]}") if is_known else entity[0].replace("&amp;", "&")
 
     return _ENTITY.sub(character, text)
 
 
 def read(text: str, *, is_page: bool) -> tuple[str, list[Span]]:
     """Unless the text `is_page` source, it may be plain text with some tags in it."""
-    if xml := _PHPBB_XML.fullmatch(text):
+    xml = _PHPBB_XML.fullmatch(text)
+    if xml and "<s>" in text:
         # Since 3.2, phpBB stores the BBCode as it was typed, with elements around it.
         return unescape(re.sub(r"<[^<>]*>", "", _LINE_BREAK.sub("\n", xml[2]))), []
-    if not is_page:
+    if not is_page and not xml:
         text = _NO_TAG.sub("&lt;", text)
     keep_lines = not (_PARAGRAPHS.search(text) or (is_page and _LINE_BREAK.search(text)))
     body = parse_html(_LINE_BREAK.sub("<br>", text) if keep_lines else text).body
@@ -78,7 +80,7 @@ def _meaning(node: LexborNode) -> Marked | str | None:
     tag, attributes, classes = node.tag, node.attributes, _classes(node)
     if tag == "blockquote" and "quote" in _classes(node.parent):
         return None  # Discourse puts one inside the element that names the member.
-    if tag == "blockquote" or classes & _QUOTE:
+    if tag in ("blockquote", "quote") or classes & _QUOTE:
         return Marked("quote", _quoted_member(node))
     if _is_quote_heading(node) or classes & _FURNITURE or "data-excludequote" in attributes:
         return ""

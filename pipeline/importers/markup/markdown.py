@@ -34,6 +34,8 @@ _PARSER = pyromark.Markdown(options=pyromark.Options.ENABLE_STRIKETHROUGH)
 
 def read_discord_codes(text: str, spans: list[Span]) -> tuple[str, list[Span]]:
     """Mentions by id, channels, emoji and times, as Discord's API writes them."""
+    if "<" not in text:
+        return text, spans
     shown = {None: "", "#": "#channel", "@&": "@role"}
     edits = [
         (*code.span(), code[2] or shown.get(code[1], MENTION))

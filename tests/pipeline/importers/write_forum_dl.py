@@ -2,6 +2,7 @@
 
 import json
 import sys
+from uuid import uuid4
 
 import pydantic.v1
 
@@ -31,7 +32,13 @@ class Forum:
     def posts_with_files(self, thread, state):
         for post in self.threads[thread.path[-1]]["posts"]:
             subpath = (str(post.pop("id")),)
-            yield item(Post, f"viewtopic.php?p={subpath[0]}", thread.path, subpath=subpath, **post)
+            yield item(
+                Post,
+                f"viewtopic.php?p={subpath[0]}&sid={uuid4().hex}",
+                thread.path,
+                subpath=subpath,
+                **post,
+            )
             yield item(File, "a.png", thread.path, subpath=(*subpath, "a.png"), content=b"PNG")
 
 
