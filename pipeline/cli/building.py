@@ -3,7 +3,7 @@
 import click
 
 from pipeline.cli.base import Output, command, materialize, table
-from pipeline.cli.model_use import device_option, recipe_option
+from pipeline.cli.models.using import device_option, recipe_option
 from warehouse.artifacts import Artifact
 from warehouse.errors import InputError
 from warehouse.home import Home

@@ -5,22 +5,11 @@ from typing import Any
 
 import click
 
-from pipeline.cli import (
-    building,
-    corpus,
-    crawl,
-    demo,
-    export,
-    forget,
-    importing,
-    interest,
-    models,
-    releases,
-    splits,
-    status,
-    ui,
-)
+from pipeline.cli import building, demo, interest, status, ui
 from pipeline.cli.base import home_option, json_option
+from pipeline.cli.corpus import export, releases, rules, splits
+from pipeline.cli.models import training
+from pipeline.cli.posts import crawl, forget, importing
 from warehouse.errors import RpgError
 
 
@@ -59,9 +48,9 @@ for _module in (
     demo,
     crawl,
     building,
-    corpus,
+    rules,
     splits,
-    models,
+    training,
     interest,
     importing,
     export,

@@ -20,6 +20,21 @@ def find_release(store: Store, name: str) -> Artifact:
     return release
 
 
+def find_any(store: Store, name: str) -> Artifact:
+    """By KIND, KIND/VERSION, or anything that names a release or a folder."""
+    kind, _, version = name.partition("/")
+    if kind in store.kinds():
+        return find(store, kind, version or "current")
+    found = [each for each in everything(store) if each.version.startswith(name)]
+    if len(found) == 1:
+        return found[0]
+    try:
+        return find(store, RELEASE_KIND, name)
+    except InputError as error:
+        kinds = f" The kinds are {', '.join(store.kinds())}." if store.kinds() else ""
+        raise InputError(f"{error}{kinds}") from None
+
+
 def find(store: Store, kind: str, name: str) -> Artifact:
     if name not in (CURRENT, PREVIOUS) and (Path(name) / MANIFEST).is_file():
         return Artifact.open(Path(name))

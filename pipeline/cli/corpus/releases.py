@@ -7,7 +7,7 @@ import click
 
 from pipeline.cli.base import Output, command, table
 from pipeline.models.checkpoints import prune_checkpoints
-from warehouse.artifacts import Artifact, Store
+from warehouse.artifacts import Store
 from warehouse.errors import InputError, RpgError
 from warehouse.home import Home
 from warehouse.members.secret import replace_lost_key
@@ -92,21 +92,6 @@ def _change(before: Any, after: Any) -> str:
     return f"{before} -> {after}"
 
 
-def _artifact(store: Store, name: str) -> Artifact:
-    """By KIND, KIND/VERSION, or anything that names a release or a folder."""
-    kind, _, version = name.partition("/")
-    if kind in store.kinds():
-        return versions.find(store, kind, version or "current")
-    found = [each for each in versions.everything(store) if each.version.startswith(name)]
-    if len(found) == 1:
-        return found[0]
-    try:
-        return versions.find(store, RELEASE_KIND, name)
-    except InputError as error:
-        kinds = f" The kinds are {', '.join(store.kinds())}." if store.kinds() else ""
-        raise InputError(f"{error}{kinds}") from None
-
-
 @command()
 @click.argument("names", metavar="[ARTIFACT]...", nargs=-1)
 def verify(home: Home, names: tuple[str, ...]) -> Output:
@@ -115,7 +100,7 @@ def verify(home: Home, names: tuple[str, ...]) -> Output:
     An ARTIFACT is a kind (its current version), the start of a version, or a folder.
     """
     store = Store(home)
-    folders = [_artifact(store, name).path for name in names] or store.folders()
+    folders = [versions.find_any(store, name).path for name in names] or store.folders()
     if not folders:
         raise InputError(f"There is nothing to verify in {home.root}. Run `rpg build`.")
     damaged = versions.verify(folders)
@@ -137,7 +122,7 @@ def trace(home: Home, name: str) -> Output:
     ARTIFACT is a kind such as action-lm-best, the start of a version, or a folder.
     """
     store = Store(home)
-    chain = versions.lineage(store, [_artifact(store, name)])
+    chain = versions.lineage(store, [versions.find_any(store, name)])
     built_on = [each.spec.inputs.get(RELEASE_KIND) for each in chain]
     release = (
         chain[0].version if chain[0].kind == RELEASE_KIND else next(filter(None, built_on), None)

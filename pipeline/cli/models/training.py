@@ -10,7 +10,14 @@ import click
 from modeling.lm.evaluation.notes import perplexity_rows
 from modeling.lm.recipes import MODELS
 from pipeline.cli.base import Output, command, materialize, table
-from pipeline.cli.model_use import MODEL, ModelName, device_option, generate, match, recipe_option
+from pipeline.cli.models.using import (
+    MODEL,
+    ModelName,
+    device_option,
+    generate,
+    match,
+    recipe_option,
+)
 from pipeline.models.trained import UNTRAINED
 from warehouse.errors import InputError
 from warehouse.home import Home

@@ -1,0 +1,1 @@
+"""Commands that show, correct, compare and export the corpus."""

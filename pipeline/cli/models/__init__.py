@@ -1,0 +1,1 @@
+"""Commands that train the language models and use them."""

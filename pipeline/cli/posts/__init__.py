@@ -1,0 +1,1 @@
+"""Commands that bring posts into a home, or remove them."""
