@@ -5,6 +5,7 @@ only for the plainest forms, which leaves no room for a false alarm to stop a bu
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 
 import polars as pl
@@ -33,8 +34,12 @@ _EVERYONE = r"(?i)@(?:all|everyone|everybody|here)(?-u:\b)"
 
 class LeakSearch:
     def __init__(self, handles: Iterable[str] = ()) -> None:
-        known = pl.DataFrame({"handle": list(handles)}, {"handle": pl.String})
-        self._handles = known.with_columns(word=pl.col("handle").str.extract(_TELLING_WORD, 0))
+        names = pl.Series(list(handles), dtype=pl.String)
+        self._by_word = defaultdict[str, list[str]](list)
+        for word, handle in zip(
+            names.str.extract(_TELLING_WORD, 0).to_list(), names.to_list(), strict=True
+        ):
+            self._by_word[word].append(handle)
 
     def count(self, rows: pl.DataFrame) -> dict[str, int]:
         """For each column that leaks, in how many rows."""
@@ -61,9 +66,8 @@ class LeakSearch:
         return leaking
 
     def _naming(self, strings: pl.Series) -> pl.Series:
-        words = strings.str.extract_all(_TELLING_WORD).explode().unique()
-        near = self._handles.filter(pl.col("word").is_in(words.implode()))["handle"]
-        handles = [handle for handle in near if oddness(handle) is Oddness.DISTINCT]
+        words = strings.str.extract_all(_TELLING_WORD).explode().drop_nulls().unique()
+        handles = [handle for word in words for handle in self._by_word.get(word, ())]
         if not handles:
             return pl.repeat(False, len(strings), eager=True)
         hits = strings.str.extract_many(handles, overlapping=True).list.unique()
@@ -71,6 +75,8 @@ class LeakSearch:
         leaking = [
             row
             for row, text, found in rows.filter(pl.col("hits").list.len() > 0).iter_rows()
-            if any(re.search(rf"(?<!\w){re.escape(handle)}(?!\w)", text) for handle in found)
+            for handle in found
+            if oddness(handle) is Oddness.DISTINCT
+            and re.search(rf"(?<!\w){re.escape(handle)}(?!\w)", text)
         ]
         return rows["index"].is_in(leaking)

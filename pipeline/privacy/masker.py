@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 import polars as pl
@@ -11,9 +11,9 @@ from pipeline.privacy.contacts import RULES, Rule
 from warehouse.members.in_text import (
     Knows,
     Mark,
-    anchors_by_row,
     bare_handles,
     marks_of,
+    odd_anchors,
     typed_mentions,
 )
 from warehouse.members.labels import Rewriter, characters_named
@@ -23,9 +23,10 @@ from warehouse.members.names import (
     letters_of,
     oddness,
     plain_name,
+    stands_for_many,
 )
 from warehouse.members.people import names_by_story
-from warehouse.members.spans import MENTION, Edit, Span, joined, mask, rewrite
+from warehouse.members.spans import Edit, joined, mask, rewrite
 from warehouse.text.english import is_ordinary
 
 # So many story posts in which a writer's handle does something make it their character's name.
@@ -63,9 +64,13 @@ class Masker:
             others = stories.select("story_id", name="handles", here=False).explode("name")
             names = pl.concat([names, others.drop_nulls()])
         for (name,), rows in names.group_by("name"):
+            if stands_for_many(name):
+                continue
             marks = all_marks(name)
             for story_id, is_here in rows.select("story_id", "here").iter_rows():
                 self._marks[story_id] |= marks | {("here", plain_name(name))} if is_here else marks
+        self._anchors = self._of_kind("anchor")
+        self._words = self._of_kind("word")["anchor"].unique().to_list()
 
     def stories(self, stories: pl.DataFrame) -> pl.DataFrame:
         return self._labels.stories(stories)
@@ -82,15 +87,21 @@ class Masker:
 
     def _changed(self, posts: pl.DataFrame, nouns: set[tuple[str, str]]) -> pl.DataFrame:
         linked = posts["spans"].list.eval(pl.element().struct.field("kind") == "mention").list.any()
-        naming = set((self._naming(posts) | linked).arg_true())
-        rules = _rules_by_row(posts["text"])
-        places = sorted(naming.union(rules))
+        stretches, rules = self._stretches(posts), _rules_by_row(posts["text"])
+        places = sorted({*linked.arg_true(), *stretches, *rules})
         changes = []
         for place, (*row, text, spans) in zip(places, posts[places].iter_rows(), strict=True):
             _, story_id, tab = row
             edits = [edit for rule in rules.get(place, ()) for edit in rule(text)]
-            if place in naming:
-                edits += self._handles(story_id, text, spans or [], nouns, in_fiction=tab != "ooc")
+            edits += (
+                mask(text, s["start"], s["end"]) for s in spans or () if s["kind"] == "mention"
+            )
+            handles = self._handles(
+                story_id, text, stretches.get(place, []), in_fiction=tab != "ooc"
+            )
+            edits += (
+                edit for edit in handles if (story_id, text[edit[0] : edit[1]].lower()) not in nouns
+            )
             masked, moved = rewrite(text, spans or [], joined(edits))
             if masked != text:
                 changes.append((*row, masked, moved))
@@ -109,30 +120,31 @@ class Masker:
         ]
         return pl.DataFrame(rows, {"story_id": pl.String, "anchor": pl.String}, orient="row")
 
-    def _naming(self, texts: pl.DataFrame) -> pl.Series:
-        """Which texts may name a member of their story. Few do, and only those need Python."""
+    def _stretches(self, texts: pl.DataFrame) -> dict[int, list[str]]:
+        """By row, what may name a member of the story. Few rows have any, and need Python."""
         text = texts["text"].cast(pl.String)
-        found = anchors_by_row(text, plain_words=False)
-        if words := self._of_kind("word")["anchor"].unique().to_list():
-            spelt = text.str.extract_many(words, ascii_case_insensitive=True, overlapping=True)
-            rows = spelt.to_frame("anchor").with_row_index("row").explode("anchor").drop_nulls()
-            found = pl.concat([found, rows.with_columns(pl.col("anchor").str.to_lowercase())])
+        found = odd_anchors(text, self._anchors["anchor"].unique().to_list())
+        if self._words:
+            spelt = text.str.extract_many(
+                self._words, ascii_case_insensitive=True, overlapping=True
+            )
+            rows = spelt.to_frame("stretch").with_row_index("row").explode("stretch").drop_nulls()
+            found = pl.concat(
+                [found, rows.with_columns(anchor=pl.col("stretch").str.to_lowercase())]
+            )
         found = found.with_columns(texts["story_id"].gather(found["row"]))
-        hits = found.join(self._of_kind("anchor"), on=("story_id", "anchor"), how="semi")
-        typed = text.str.count_matches("@") > text.str.count_matches(MENTION, literal=True)
-        numbers = pl.int_range(texts.height, dtype=pl.UInt32, eager=True)
-        return numbers.is_in(hits["row"].implode()) | typed.fill_null(False)
+        hits = found.join(self._anchors, on=("story_id", "anchor"), how="semi")
+        return dict(hits.group_by("row").agg(pl.col("stretch").unique()).iter_rows())
 
     def _suspects(self, texts: pl.DataFrame) -> pl.Series:
-        signs = "|".join(f"(?:{sign})" for sign, _ in RULES)
-        return self._naming(texts) | texts["text"].str.contains(signs).fill_null(False)
+        rows = pl.int_range(texts.height, eager=True)
+        return rows.is_in([*self._stretches(texts), *_rules_by_row(texts["text"])])
 
     def _nouns(self, texts: pl.DataFrame) -> set[tuple[str, str]]:
         """Each story and plain spelling of a handle that the story has for a word of its own."""
-        words = self._of_kind("word")["anchor"].unique().to_list()
-        if not words:
+        if not self._words:
             return set()
-        spelt = pl.col("text").str.extract_many(words, overlapping=True)
+        spelt = pl.col("text").str.extract_many(self._words, overlapping=True)
         rows = texts.with_columns(word=spelt.list.unique()).explode("word").drop_nulls()
         return {
             (story_id, word)
@@ -141,27 +153,18 @@ class Masker:
         }
 
     def _handles(
-        self,
-        story_id: str,
-        text: str,
-        spans: Sequence[Span] = (),
-        nouns: Container[tuple[str, str]] = (),
-        *,
-        in_fiction: bool,
+        self, story_id: str, text: str, stretches: list[str] | None, *, in_fiction: bool
     ) -> Iterator[Edit]:
         knows = self._knows(story_id)
-        for span in spans:
-            if span["kind"] == "mention":
-                yield mask(text, span["start"], span["end"])
         yield from typed_mentions(text, knows)
-        for start, end, masked in bare_handles(text, knows):
+        for start, end, masked in bare_handles(text, knows, stretches):
             stand_in = self._stand_ins.get((story_id, letters_of(text[start:end])), masked)
-            if stand_in is not None and (story_id, text[start:end].lower()) not in nouns:
+            if stand_in is not None:
                 yield start, end, stand_in if in_fiction else masked
 
     def _mask_label(self, story_id: str, text: str, column: str) -> str:
         edits = [edit for _, rule in RULES for edit in rule(text)]
-        edits += self._handles(story_id, text, in_fiction=column == "character")
+        edits += self._handles(story_id, text, None, in_fiction=column == "character")
         masked = rewrite(text, [], joined(edits))[0]
         return masked if masked == text else self._mask_label(story_id, masked, column)
 
@@ -196,7 +199,9 @@ class Masker:
 
 def _rules_by_row(texts: pl.Series) -> dict[int, list[Rule]]:
     rules = defaultdict(list)
+    rows = texts.str.contains("|".join(f"(?:{sign})" for sign, _ in RULES)).arg_true()
+    suspects = texts.gather(rows)
     for sign, rule in RULES:
-        for row in texts.str.contains(sign).arg_true():
+        for row in rows.filter(suspects.str.contains(sign)):
             rules[row].append(rule)
     return rules

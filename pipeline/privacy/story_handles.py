@@ -10,7 +10,7 @@ import polars as pl
 from pipeline.privacy import RULES_VERSION
 from pipeline.privacy.masker import Masker, all_marks
 from warehouse import raw
-from warehouse.members.in_text import anchors_by_row
+from warehouse.members.in_text import odd_anchors, word_anchors
 from warehouse.members.labels import gist, without_handles
 from warehouse.members.names import anchors_of
 from warehouse.raw.delta import scan_files
@@ -78,5 +78,9 @@ def _anchors(rows: pl.DataFrame) -> pl.DataFrame:
             yield rows.select("story_id", text="tags").explode("text")
 
     texts = pl.concat(strings())
-    found = anchors_by_row(repair(texts["text"]), plain_words=True, except_for=lexicon()["word"])
-    return found.select(texts["story_id"].gather(found["row"]), "anchor").unique()
+    mended = repair(texts["text"])
+    odd, words = (
+        found.select(texts["story_id"].gather(found["row"]), "anchor").unique()
+        for found in (odd_anchors(mended), word_anchors(mended))
+    )
+    return pl.concat([odd, words.join(lexicon(), left_on="anchor", right_on="word", how="anti")])

@@ -5,7 +5,7 @@ does not depend on how many handles there are, and the marks may be kept as hash
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
 
 import polars as pl
@@ -49,29 +49,31 @@ def marks_of(name: str) -> set[Mark]:
     return marks
 
 
-def anchors_by_row(
-    texts: pl.Series, *, plain_words: bool, except_for: pl.Series | None = None
-) -> pl.DataFrame:
-    """The `row` and `anchor` of all that could be part of a handle in the texts.
+def odd_anchors(texts: pl.Series, among: Sequence[str] | None = None) -> pl.DataFrame:
+    """The `row`, `stretch` and `anchor` of all that has a sign of a handle, or follows an @.
 
-    With `plain_words`, that includes every long word, `except_for` those given in lower case.
+    Given the anchors `among` which it will be looked up, most of the rest is left out sooner.
     """
-    texts = texts.cast(pl.String)
+    found = pl.concat([_extracted(texts, ODD), _extracted(texts, r"@\w+ \w+")])
+    stretches = found["stretch"].unique()
+    if among is not None:
+        letters = stretches.str.to_lowercase().str.replace_all(r"[\W_]+", "")
+        may_hold = letters.str.contains_any(list(among)) if among else False
+        stretches = stretches.filter(letters.str.contains(r"[^\x00-\x7f]") | may_hold)
+    # One string a stretch is much quicker to hand over than one list.
+    anchors = pl.Series([" ".join(anchors_in(each)) for each in stretches], dtype=pl.String)
+    pairs = pl.DataFrame({"stretch": stretches, "anchor": anchors.str.split(" ")})
+    return found.join(pairs.explode("anchor").filter(pl.col("anchor") != ""), on="stretch")
 
-    def found(pattern: str) -> pl.DataFrame:
-        rows = texts.str.extract_all(pattern).to_frame("stretch").with_row_index("row")
-        return rows.explode("stretch").drop_nulls()
 
-    odd = pl.concat([found(ODD), found(r"@\w+ \w+")])
-    pairs = [(each, anchor) for each in odd["stretch"].unique() for anchor in anchors_in(each)]
-    anchors = pl.DataFrame(pairs, {"stretch": pl.String, "anchor": pl.String}, orient="row")
-    rows = odd.join(anchors, on="stretch").drop("stretch")
-    if plain_words:
-        words = found(PLAIN_WORD).select("row", anchor=pl.col("stretch").str.to_lowercase())
-        if except_for is not None:
-            words = words.filter(~pl.col("anchor").is_in(except_for.implode()))
-        return pl.concat([rows, words])
-    return rows
+def word_anchors(texts: pl.Series) -> pl.DataFrame:
+    """The same for every long word, which may be a handle in plain letters."""
+    return _extracted(texts, PLAIN_WORD).with_columns(anchor=pl.col("stretch").str.to_lowercase())
+
+
+def _extracted(texts: pl.Series, pattern: str) -> pl.DataFrame:
+    rows = texts.cast(pl.String).str.extract_all(pattern).to_frame("stretch").with_row_index("row")
+    return rows.explode("stretch").drop_nulls()
 
 
 def typed_mentions(text: str, knows: Knows) -> Iterator[Edit]:
@@ -83,25 +85,36 @@ def typed_mentions(text: str, knows: Knows) -> Iterator[Edit]:
                 break
 
 
-def bare_handles(text: str, knows: Knows) -> Iterator[Edit]:
-    """Masks for members named without an @, where that cannot be an ordinary word or name."""
-    for found in _CANDIDATE.finditer(text):
-        if any(knows("anchor", anchor) for anchor in anchors_in(found[0])):
-            yield from _handles_over(text, found, knows)
+def bare_handles(text: str, knows: Knows, stretches: Iterable[str] | None = None) -> Iterator[Edit]:
+    """Masks for members named without an @, where that cannot be an ordinary word or name.
+
+    A caller who knows which `stretches` have a known anchor spares the search for them.
+    """
+    if stretches is None:
+        candidates = set(_CANDIDATE.findall(text))
+        stretches = (
+            each for each in candidates if any(knows("anchor", a) for a in anchors_in(each))
+        )
+    places = []
+    for stretch in stretches:
+        start = -1
+        while (start := text.find(stretch, start + 1)) >= 0:
+            places.append((start, start + len(stretch)))
+    for place in sorted(places):
+        yield from _handles_over(text, *place, knows)
 
 
-def _handles_over(text: str, found: re.Match[str], knows: Knows) -> Iterator[Edit]:
-    runs = list(RUN.finditer(text, max(found.start() - _MAX_LENGTH, 0), found.end() + _MAX_LENGTH))
-    folded = [letters_of(run[0]) for run in runs]
-    in_link = bool(_LINK.search(found[0]))
+def _handles_over(text: str, left: int, right: int, knows: Knows) -> Iterator[Edit]:
+    runs = list(RUN.finditer(text, max(left - _MAX_LENGTH, 0), right + _MAX_LENGTH))
+    folded = [run[0].lower() if run[0].isascii() else letters_of(run[0]) for run in runs]
+    in_link = bool(_LINK.search(text, left, right))
     for first, opening in enumerate(runs):
-        if opening.start() >= found.end():
+        if opening.start() >= right:
             break
         letters = ""
         for run, more in zip(runs[first : first + MAX_RUNS], folded[first:], strict=False):
             letters += more
-            start, end = opening.start(), run.end()
-            if end <= found.start() or "\n" in text[start:end]:
+            if (end := run.end()) <= left or "\n" in text[(start := opening.start()) : end]:
                 continue
             if knows("letters", letters) or "_" in text[start:end]:
                 if place := _as_handle(text, start, end, knows, in_link=in_link):

@@ -4,10 +4,11 @@ import re
 import unicodedata
 from enum import IntEnum
 from functools import lru_cache
-from itertools import pairwise
+from itertools import filterfalse
 
 # A run of letters and digits. Handles are compared run by run, whatever stands between.
-RUN = re.compile(r"(?:[^\W_][\u0300-\u036f]*)+")
+RUN = re.compile(r"[^\W_]+(?:[\u0300-\u036f]+[^\W_]*)*")
+_ASCII_RUN = re.compile(r"[a-z0-9]+")
 
 # What ordinary words lack: a digit, a capital inside, or a symbol. Python and Polars both read it.
 HANDLE_SIGN = (
@@ -75,10 +76,10 @@ def plain_name(name: str) -> str:
 
 def runs_of(text: str) -> list[str]:
     """The runs of letters and digits, in lower case and without accents."""
-    if not text.isascii():
-        letters = unicodedata.normalize("NFKD", text)
-        text = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    return RUN.findall(text.casefold())
+    if text.isascii():
+        return _ASCII_RUN.findall(text.lower())
+    letters = unicodedata.normalize("NFKD", text)
+    return RUN.findall("".join(filterfalse(unicodedata.combining, letters)).casefold())
 
 
 def letters_of(name: str) -> str:
@@ -122,20 +123,24 @@ def _oddness_without_digits(word: str) -> Oddness:
 def anchors_in(stretch: str) -> set[str]:
     """A stretch of text's runs and pairs of runs. A handle in it shares one with `anchors_of`."""
     runs = runs_of(stretch)
-    found = {*runs, *(first + second for first, second in pairwise(runs))}
-    found.update([anchor[:-1] for anchor in found if anchor.endswith("s")])
+    found = runs + _pairs(runs)
+    found += [anchor[:-1] for anchor in found if anchor[-1] == "s"]
     if "_" in stretch:
-        found.update(re.findall(r"\w+", stretch.casefold()))
-    return {anchor for anchor in found if not anchor.isdigit()}
+        found += re.findall(r"\w+", stretch.casefold())
+    return set(filterfalse(str.isdigit, found))
 
 
 def anchors_of(name: str) -> set[str]:
     """The few strings under which a handle is looked up, so that many handles cost no more."""
     runs = runs_of(name)
-    if len(runs) == 1:
+    if len(runs) < 2:
         return set(runs) if _SIGN.search(name) else set()
-    found = {"".join(runs), "".join(runs[:2])}
-    for stretch in ODD_STRETCH.findall(name):
-        parts = runs_of(stretch)
-        found.update(map("".join, pairwise(parts)) if len(parts) > 1 else parts)
-    return {anchor for anchor in found if anchor and not anchor.isdigit()}
+    found = ["".join(runs), *_pairs(runs)]
+    if " " in name:
+        # Only the part with a sign stands out in a text.
+        found += map(letters_of, ODD_STRETCH.findall(name))
+    return set(filterfalse(str.isdigit, found)) - {""}
+
+
+def _pairs(runs: list[str]) -> list[str]:
+    return list(map(str.__add__, runs, runs[1:]))

@@ -2,8 +2,6 @@
 
 import polars as pl
 
-from warehouse.members.names import stands_for_many
-
 # A chat's bot speaks under a character's name, which is nobody's handle.
 _PROXY = r"^[^:]*:proxy/"
 
@@ -21,6 +19,4 @@ def names_by_story(stories: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
         posts.select("story_id", name=mentioned).explode("name"),
         writers.select("story_id", name="aliases").explode("name"),
     ]
-    names = pl.concat(frame.cast(pl.String) for frame in frames).drop_nulls().unique()
-    many = [name for name in names["name"].unique() if stands_for_many(name)]
-    return names.filter(~pl.col("name").is_in(many))
+    return pl.concat(frame.cast(pl.String) for frame in frames).drop_nulls().unique()

@@ -6,7 +6,7 @@ from functools import partial
 import polars as pl
 
 from warehouse.members.forgotten import ForgetList, source_of
-from warehouse.members.in_text import anchors_by_row, bare_handles, typed_mentions
+from warehouse.members.in_text import bare_handles, odd_anchors, typed_mentions, word_anchors
 from warehouse.members.labels import Rewriter
 from warehouse.members.spans import Edit, Span, joined, mask, rewrite
 from warehouse.raw import CRAWL_SOURCE
@@ -109,7 +109,7 @@ def _rewriter(gone: ForgetList) -> Rewriter:
 
 
 def _may_name(gone: ForgetList, rows: pl.DataFrame) -> pl.Series:
-    found = anchors_by_row(rows["text"], plain_words=True)
+    found = pl.concat([odd_anchors(rows["text"]), word_anchors(rows["text"])])
     hits = found.filter(_matches(found["anchor"], partial(gone.knows_in(""), "anchor")))["row"]
     numbers = pl.int_range(rows.height, dtype=pl.UInt32, eager=True)
     return numbers.is_in(hits.implode()) | rows["text"].str.contains("@").fill_null(False)
