@@ -3,9 +3,11 @@
 import pytest
 
 from benchmarks.corpus.building import table
+from benchmarks.importing.exports import Said, discord_user, write_discord_json
 from benchmarks.releases.decoding import holders
 from pipeline.corpus.stages.splits import ledger_file, read_ledger
 from pipeline.forgetting.removal import forget, plan
+from pipeline.importers import import_files
 from tests.pipeline.forgetting.homes import forum_of, post, recrawl, said
 from tests.releases import add, build, games
 from warehouse.errors import InputError
@@ -175,3 +177,21 @@ def test_a_handle_leaves_the_ids_of_an_import_and_its_story_keeps_its_split(home
     assert (counts["added"], counts["replaced"], counts["forgotten"]) == (0, 0, 1)
     assert dict(table(build(home), "stories").select("story_id", "split").rows()) == before
     assert holders(home.root, "KT1999") == {}
+
+
+def test_in_a_chat_export_the_account_counts_and_not_its_name(home, tmp_path):
+    def export(channel, source, *messages):
+        rows = [
+            Said(minute * 60, name, text, extra={"author": discord_user(name, str(account))})
+            for minute, (account, name, text) in enumerate(messages)
+        ]
+        return import_files(home, [write_discord_json(tmp_path, rows, channel)], source)
+
+    export("old", "chat", (1, "raven", "First words."), (2, "bo", "Hi."), (1, "crow", "Renamed."))
+    export("new", "chat", (3, "raven", "A newcomer."), (4, "twin", "One."), (5, "twin", "Two."))
+    with pytest.raises(InputError, match="Several members have the name"):
+        forget(home, "twin")
+    assert forget(home, "crow").posts == {"chat": 2}
+    assert export("later", "chat", (6, "crow", "Another."), (1, "jay", "Back."))["forgotten"] == 1
+    assert export("other", "elsewhere", (1, "lark", "Here too."))["forgotten"] == 1
+    assert {text for _, text in said(home)} == {"Hi.", "A newcomer.", "One.", "Two.", "Another."}

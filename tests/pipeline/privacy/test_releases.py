@@ -89,7 +89,7 @@ def test_corrections_bring_no_handle_in_and_go_with_their_member(home):
     add(home, rows)
     characters = table(build(home), "characters")
     ids = dict(characters.select("name", "character_id").rows())
-    assert characters.filter(name="Mira Quell")["aliases"].to_list() == [[]]
+    assert characters.filter(name="Mira Quell")["aliases"].to_list() == [["Mira", "Quell"]]
     kept = Correction(story="import:1", character=ids["Tomas Vell"], alias="Tom")
     for correction in (
         kept,
