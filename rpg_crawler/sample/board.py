@@ -76,7 +76,7 @@ class Board:
         # Goes up when the order of the listings may have changed.
         self.revision = 0
         self._slugs: set[str] = set()
-        self._last_post, self._now = 0, _OPENING_DAY
+        self._last_topic, self._last_post, self._now = 0, 0, _OPENING_DAY
         for row in _numbered(posts).iter_rows(named=True):
             if row["story_id"] not in self.topics:
                 title = row.get("title") or f"Game {row['story_id']}"
@@ -108,7 +108,8 @@ class Board:
         number: int | None = None,
     ) -> int:
         """As on the real site, the index lists the topics that have tags, games or not."""
-        number = max(self.topics, default=0) + 1 if number is None else number
+        number = self._last_topic + 1 if number is None else number
+        self._last_topic = max(self._last_topic, number)
         forum = forum or ROLEPLAY_FORUMS[number % len(ROLEPLAY_FORUMS)]
         tags = (["Sample"] if is_game else []) if tags is None else tags
         self.topics[number] = Topic(number, title, forum, self._member(game_master), tags, is_game)

@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
+from rpg_crawler.layout import SOURCE, post_number
 from rpg_crawler.parsing.topic import PARSER_VERSION
 from rpg_crawler.store import tables
 from rpg_crawler.store.frontier import EVERYTHING, Scope
@@ -58,7 +59,7 @@ def _repair(copy: LocalCopy, thorough: bool) -> None:
     if thorough or not tables.are_as_published(copy.home, state):
         check_tables(copy)
     has_old_pages = check_archive(copy, knows_site=had_site)
-    if copy.scrubber.gone and (has_old_pages or copy.counts["repaired"]):
+    if copy.scrubber.gone and (has_old_pages or copy.counts["repaired"] or _knows_them(copy)):
         # What has come back may be from before they were forgotten.
         state.set("erase_pending", True)
     if had_site and state.get("parser_version", 1) < PARSER_VERSION:
@@ -68,3 +69,10 @@ def _repair(copy: LocalCopy, thorough: bool) -> None:
     copy.publish()
     for table in tables.both(copy.home):
         table.accept()
+
+
+def _knows_them(copy: LocalCopy) -> bool:
+    """Whether the state is older than the forget list."""
+    listed = [post for post in copy.scrubber.gone.posts if post.startswith(f"{SOURCE}:")]
+    query = "SELECT 1 FROM posts WHERE NOT forgotten AND id IN (SELECT value FROM json_each(?))"
+    return bool(copy.state.value(query, str(list(map(post_number, listed)))))
