@@ -85,7 +85,8 @@ def right_answers(truth: Truth, posts: pl.DataFrame) -> tuple[Pairs, Pairs]:
 
 
 def our_answers(release: Path) -> tuple[Pairs, Pairs]:
-    characters = table(release, "characters")
+    """The right answers list only characters with a sheet, so the others are left out."""
+    characters = table(release, "characters").drop_nulls("post_id")
     actions = table(release, "actions").join(
         characters.select("character_id", "name"), on="character_id"
     )

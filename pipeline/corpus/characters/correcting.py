@@ -40,7 +40,7 @@ def _merge(cast: StoryCast, member: CastMember, into: CastMember) -> None:
     into.sheet = member.sheet if into.sheet is None else into.sheet
     if member.plays_from is not None:
         into.seen_in(member.plays_from)
-    cast.members.remove(member)
+    del cast.members[member]
 
 
 def _rename(member: CastMember, name: str) -> None:
@@ -82,7 +82,7 @@ def apply(correction: Correction, cast: StoryCast, posts: pl.DataFrame) -> bool:
     if member is None or changed is None:
         return False
     if correction.remove:
-        cast.members.remove(member)
+        del cast.members[member]
         return True
     if changed is not member:
         _merge(cast, member, changed)

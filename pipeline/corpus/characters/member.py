@@ -1,6 +1,5 @@
 """One character of a story, while the cast is put together."""
 
-import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -31,11 +30,3 @@ class CastMember:
 
     def seen_in(self, row: int) -> None:
         self.plays_from = row if self.plays_from is None else min(self.plays_from, row)
-
-
-def id_from_name(story_id: str, name: str, cast: list[CastMember]) -> str:
-    """The story's id and the name, with a number if another character has that id already."""
-    plain = "-".join(re.findall(r"\w+", re.sub("['’]", "", name.casefold())))
-    used = {id_ for member in cast for id_ in member.ids}
-    candidates = (f"{story_id}#{plain}" + f"-{n}" * (n > 1) for n in range(1, len(used) + 2))
-    return next(id_ for id_ in candidates if id_ not in used)

@@ -4,8 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import chain, count
 
-from pipeline.corpus.characters.member import CastMember, Evidence, id_from_name
+from pipeline.corpus.characters.member import CastMember, Evidence
 from pipeline.corpus.characters.play import (
     MAIN_SHARE,
     RUN_POSTS,
@@ -24,27 +25,33 @@ PRONOUN_SHARE = 1 / 3
 # Narration that has "you" for its subject this often is a game master's.
 MASTER_YOU_SHARE = 0.2
 
+Members = dict[CastMember, None]  # a set that keeps its order
+
 
 @dataclass
 class StoryCast:
     story_id: str
     play: Play
     shared: set[int]  # the voices that are many people
-    members: list[CastMember] = field(default_factory=list)
-    _by_word: dict[str, list[CastMember]] = field(default_factory=lambda: defaultdict(list))
+    members: Members = field(default_factory=dict)
+    _by_word: dict[str, Members] = field(default_factory=lambda: defaultdict(dict))
+    _by_voice: dict[int, Members] = field(default_factory=lambda: defaultdict(dict))
+    _ids: set[str] = field(default_factory=set)
 
     def add(self, member: CastMember) -> CastMember:
-        self.members.append(member)
+        self.members[member] = None
         self.index(member)
         return member
 
     def index(self, member: CastMember) -> None:
-        """Make a member findable by its present names."""
+        """Make a member findable by its present names and writers."""
         for word in member.person.words | {member.person.name.casefold()}:
-            self._by_word[word].append(member)
+            self._by_word[word][member] = None
+        for voice in member.voices:
+            self._by_voice[voice][member] = None
 
     def of(self, voice: int) -> list[CastMember]:
-        return [member for member in self.members if voice in member.voices]
+        return [m for m in self._by_voice[voice] if m in self.members and voice in m.voices]
 
     def label(self, name: str, voice: int, rows: list[int], evidence: Evidence) -> CastMember:
         """Take these story posts of a writer to be those of the character with this name."""
@@ -77,6 +84,7 @@ class StoryCast:
         for figure, voice in sorted(figures, key=lambda pair: min(pair[0].posts)):
             labelled = {row for member in self.of(voice) for row in member.labelled}
             known = self._known_as(figure, voice, played, sheet_text)
+            # A name that acts mostly in posts labelled as another's is a figure in them.
             if known is None and 2 * len(figure.posts & labelled) > len(figure.posts):
                 continue
             person = self._person(figure)
@@ -118,12 +126,22 @@ class StoryCast:
             self._new(Person(UNNAMED), voice, Evidence.PLAY).seen_in(first_row)
 
     def _new(self, person: Person, voice: int, evidence: Evidence, key: str = "") -> CastMember:
-        id_ = id_from_name(self.story_id, key or person.name, self.members)
+        id_ = self._id_from(key or person.name)
         return self.add(CastMember([id_], person, evidence, [voice]))
+
+    def _id_from(self, name: str) -> str:
+        """The story's id and the name, with a number if another character has that id already."""
+        plain = "-".join(re.findall(r"\w+", re.sub("['’]", "", name.casefold())))
+        # Digits alone would read as the number of a sheet within a post.
+        stem = f"{self.story_id}#{plain}{'_' * plain.isdigit()}"
+        numbered = (f"{stem}-{number}" for number in count(2))
+        id_ = next(id_ for id_ in chain([stem], numbered) if id_ not in self._ids)
+        self._ids.add(id_)
+        return id_
 
     def _played(self, member: CastMember, name: str, row: int) -> None:
         if member.sheet is not None and member.plays_from is None:
-            member.ids.append(id_from_name(self.story_id, name, self.members))
+            member.ids.append(self._id_from(name))
         member.seen_in(row)
 
     def _join(self, member: CastMember, voice: int) -> None:
@@ -134,6 +152,7 @@ class StoryCast:
             member.voices = [voice]
         else:
             member.voices = sorted([*member.voices, voice], key=self.shared.__contains__)
+        self.index(member)
 
     def _known_as(
         self,
@@ -143,18 +162,21 @@ class StoryCast:
         sheet_text: Callable[[CastMember], str],
     ) -> CastMember | None:
         words, own = figure.words, self.of(voice)
-        named = [member for word in sorted(words) for member in self._by_word[word]]
-        first_named = [m for m in named if m.person.name.split()[0].lower() in words]
-        if mine := [member for member in first_named + named if member in own]:
-            return mine[0]
+
+        def is_first_named(member: CastMember) -> bool:
+            return member.person.name.split()[0].lower() in words
+
+        if mine := [member for member in own if member.person.words & words]:
+            return max(mine, key=is_first_named)
         free = [m for m in own if m.sheet is not None and not self._is_played(m, played[voice])]
         for member in free:
             if any(is_variant(word, other) for word in words for other in member.person.words):
                 return member
         # Another writer's character is this one only by its first name, or by a sheet unplayed.
-        for member in first_named + named:
+        named = [member for word in sorted(words) for member in self._by_word[word]]
+        for member in sorted(named, key=is_first_named, reverse=True):
             posters = played.get(member.voices[0], [])
-            if member.sheet is None and member in first_named:
+            if member.sheet is None and is_first_named(member):
                 return member
             if member.sheet is not None and not self._is_played(member, posters):
                 return member
@@ -174,11 +196,11 @@ class StoryCast:
         # "Dex" may be the commoner, but "Dexter" is the name.
         longer = [w for w in others if w.startswith(usual) and len(w) > len(usual) + 1]
         name = next((word for word in longer if figure.spellings[word] > 1), usual)
-        others_played = {word for member in self.members for word in member.person.words}
         full = (
             full
             for full in self.play.full_names.get(name.lower(), ())
-            if not (set(full.lower().split()) - figure.words) & others_played
+            # Two names side by side are not one if the other is a character's too.
+            if not any(self._by_word.get(word) for word in set(full.lower().split()) - figure.words)
         )
         person = Person(next(full, name))
         spellings = [word for word in (usual, *others) if word not in person.name.split()]
@@ -188,10 +210,13 @@ class StoryCast:
 
 def _is_a_player(writer: Writer) -> bool:
     """Whether a writer's narration, if there is any, is about one person who goes unnamed."""
-    personal = writer.share(writer.me + sum(writer.he_or_she.values()))
-    named = sum(figure.uses for figure in writer.figures)
     if not any(writer.narrated.values()):
         return True
-    unnamed = writer.me > 0 if 4 * writer.share(named) > personal else True
-    unnamed &= writer.share(writer.me) >= PRONOUN_SHARE / 2 or 4 * writer.share(named) <= personal
-    return unnamed and personal >= PRONOUN_SHARE and writer.share(writer.you) <= MASTER_YOU_SHARE
+    personal = writer.me + sum(writer.he_or_she.values())
+    first_person = writer.share(writer.me) >= PRONOUN_SHARE / 2
+    seldom_names = 4 * sum(figure.uses for figure in writer.figures) <= personal
+    return (
+        (first_person or seldom_names)
+        and writer.share(personal) >= PRONOUN_SHARE
+        and writer.share(writer.you) <= MASTER_YOU_SHARE
+    )

@@ -214,6 +214,27 @@ def test_one_text_needs_no_heavy_library():
     assert not {"dagster", "spacy", "torch", "pandas", "pydantic"} & set(loaded)
 
 
+@pytest.mark.parametrize(
+    ("text", "actions"),
+    [
+        ('"They name it the "Grey Ford" up here. Ana has crossed it twice before."', []),
+        ("'I was just teasin' him. Ana can tell you the rest.'", []),
+        (
+            "'Tis a long road. Ana tightened the strap of her pack.",
+            ["ENT tightened the strap of her pack"],
+        ),
+        ("”Stay put. Ana will bring the cart round.”", []),
+        ('Ben swore. " Not now. Ana is busy with the horses. "', []),
+        ('"We leave tonight.\nThe roads are watched.\nAna will take the river path."', []),
+        ('"Not closed.\nAna shut the gate behind her.', ["ENT shut the gate behind her"]),
+        ('Ben is 74" tall. Ana has to look up at him.', ["ENT has to look up at him"]),
+        ("The boys' dog barked. Ana threw it the girls' ball.", ["ENT threw it the girls ball"]),
+    ],
+)
+def test_speech_is_no_action_however_it_is_quoted(text, actions):
+    assert [" ".join(sentence) for sentence in normalize(text, "Ana Roe").tokens] == actions
+
+
 def test_the_manuals_example():
     page = (Path(__file__).parents[3] / "docs" / "corpus.md").read_text("utf-8")
     example = page.split("```python")[1].split("```")[0]
