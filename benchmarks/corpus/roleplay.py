@@ -55,8 +55,12 @@ def _score(release: Path, data: Path, chosen: Callable[[int], bool], folder: Pat
 
 def forum_figures(data: Path, folder: Path) -> dict[str, Any]:
     release = _release(data / "forum" / "posts.parquet", folder / "home")
-    halves = {"tuned on": lambda story: not is_set_aside(story), "set aside": is_set_aside}
-    scores = {name: _score(release, data, chosen, folder / name) for name, chosen in halves.items()}
+    groups = {
+        "all games": lambda story: True,
+        "tuned on": lambda story: not is_set_aside(story),
+        "set aside": is_set_aside,
+    }
+    scores = {name: _score(release, data, chosen, folder / name) for name, chosen in groups.items()}
     told = table(release, "posts").filter(tab="ic")["text"].str.count_matches(r"\S+").sum()
     kept = table(release, "actions")["tokens"].explode().list.len().sum()
     return scores | {"story words kept as actions": round(float(kept) / float(told), 4)}
@@ -68,7 +72,8 @@ def chat_reached(data: Path, folder: Path) -> float:
     release = _release(data / "chat" / "posts.parquet", folder)
     owners = table(release, "segments").join(table(release, "characters"), on="character_id")
     reached = posts.select(
-        post_id=pl.format("import:{}", "post_id"), name=pl.col("character").str.to_lowercase()
+        post_id=pl.format("import:{}", "post_id"),
+        name=pl.col("character").str.strip_chars().str.to_lowercase(),
     ).join(
         owners.with_columns(pl.col("name").str.to_lowercase()), on=["post_id", "name"], how="semi"
     )

@@ -47,6 +47,7 @@ def name_uses(tokens: Tokens, pieces: Pieces, posts: pl.DataFrame) -> pl.DataFra
     subject = (pieces.subjects.at[piece] == whole.first) & (kind == SegmentKind.NARRATION)
     acts = tokens.has(Kind.VERB_LIKE, names.last + 1) & reads_as_subject(tokens, names.last)
     acts &= ~tokens.has(Kind.CLITIC, names.last + 1)
+    is_speech = pieces.kind == SegmentKind.SPEECH
     spoken = kind == SegmentKind.SPEECH
     called = tokens.has(Kind.COMMA, whole.first - 1) | tokens.has(Kind.COMMA, names.last + 1)
     called &= spoken & ~tokens.has(Kind.WORD, names.last + 1)
@@ -57,8 +58,8 @@ def name_uses(tokens: Tokens, pieces: Pieces, posts: pl.DataFrame) -> pl.DataFra
         subject=subject | header,
         # The subject of a verb, not the owner of something.
         acts=subject & acts,
-        speaks=subject
-        & np.isin(pieces.line[piece], pieces.line[pieces.kind == SegmentKind.SPEECH]),
+        speaks=subject & np.isin(pieces.line[piece], pieces.line[is_speech]),
+        tags=subject & np.isin(pieces.sentence[piece], pieces.sentence[is_speech]),
         narrated=kind == SegmentKind.NARRATION,
         addressed=called,
         introduced=spoken

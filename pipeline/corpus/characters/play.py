@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
+from functools import cached_property
 
 from warehouse.text import english
 
@@ -19,9 +20,10 @@ RUN_POSTS = 3
 RUN_SHARE = 0.6
 RUN_PART = 0.125
 # A companion is a subject in this many posts, and this share of them.
-COMPANION_POSTS = 5
+COMPANION_POSTS = 4
 COMPANION_SHARE = 0.4
 MAX_CHARACTERS = 4
+FEW_POSTS = 5
 PLAYER_ABSORPTION = 0.33
 # Among the posts of many people under one name, a character's own are this much about them.
 FOCUS = 0.55
@@ -40,6 +42,7 @@ class Figure:
     posts: set[int]
     opens: set[int]  # the posts whose first named subject it is
     acts: int  # how often a verb follows
+    tags: int  # how often its sentence has speech, as in "Ana said"
     first_spelling: str  # the one that came first, which later posts cannot change
 
     def __post_init__(self) -> None:
@@ -71,6 +74,7 @@ class Writer:
     shared: bool  # many people post under this name
     narrated: dict[int, int] = field(default_factory=dict)  # by post: pieces of narration
     he_or_she: dict[int, int] = field(default_factory=dict)  # those with such a subject
+    opens_game: bool = False
     me: int = 0
     you: int = 0
     figures: list[Figure] = field(default_factory=list)
@@ -79,7 +83,7 @@ class Writer:
     def share(self, subjects: int) -> float:
         return subjects / max(sum(self.narrated.values()), 1)
 
-    @property
+    @cached_property
     def named_posts(self) -> list[int]:
         return sorted({post for figure in self.figures for post in figure.opens})
 
@@ -156,7 +160,9 @@ def _absorption(writer: Writer, own_uses: int, others_uses: int = 0) -> float:
     """How much a writer's narration keeps to their own: 0.8 for most, 0.25 for a game master."""
     # Anyone may have a sentence or two about another player's character.
     about_others = max(others_uses - 2, 0) + writer.you
-    return writer.share(own_uses + sum(writer.he_or_she.values()) - 2 * about_others)
+    # Such sentences are a surer sign in the one who opens the game.
+    weight = 4 if writer.opens_game else 2
+    return writer.share(own_uses + sum(writer.he_or_she.values()) - weight * about_others)
 
 
 def _of_one_writer(
@@ -168,7 +174,7 @@ def _of_one_writer(
     acting = (one for one in figures if one.acts and 2 * len(one.posts) > len(figures[0].opens))
     main = next(acting, figures[0])
     # "I" is the character of a first-person writer, and all their named subjects are others.
-    if writer.me > main.uses or (len(main.opens) < RUN_POSTS and not _reads_as_person(main)):
+    if writer.me > main.uses or (main.uses == 1 and not _is_enough_once(main, writer)):
         return []
     played = [main]
     for figure in figures:
@@ -182,13 +188,14 @@ def _of_one_writer(
     return played if _absorption(writer, own_uses, others_uses) >= PLAYER_ABSORPTION else []
 
 
-def _reads_as_person(figure: Figure) -> bool:
-    """A single use must show more than a capital, which a mistyped word has too."""
-    return figure.acts > 0 or figure.uses > 1 or any(map(english.is_also_name, figure.words))
+def _is_enough_once(figure: Figure, writer: Writer) -> bool:
+    """A single use counts among few posts, if it has more than a capital, as a slip does too."""
+    is_name = figure.acts > 0 or english.is_also_name(figure.word)
+    return is_name and sum(map(bool, writer.narrated.values())) <= FEW_POSTS
 
 
 def _of_many_writers(writer: Writer, figures: list[Figure], posts: list[int]) -> list[Figure]:
-    enough = min(max(len(posts) // 10, 2), COMPANION_POSTS)
+    enough = min(max(len(posts) // 10, 2), FEW_POSTS)
     return [
         figure
         for figure in figures
@@ -219,7 +226,15 @@ def _is_taken(figure: Figure, voice: int, writer: Writer, claims: Mapping[int, f
     """Whether another writer plays it. Two may play one character, as after a handover."""
     firm = RUN_SHARE**2 if writer.shared else RUN_SHARE
     best = max(claims.values())
+    if len(figure.opens) >= RUN_POSTS and len(figure.opens) == len(writer.named_posts):
+        return False
     return best >= MAIN_SHARE and claims[voice] < min(best, firm)
+
+
+def _is_lent(figure: Figure, writer: Writer, tags: int) -> bool:
+    """Whether it is a figure that other writers speak for, and this one only meets."""
+    by_others = tags - figure.tags
+    return by_others >= max(RUN_POSTS, figure.uses) and 2 * len(figure.opens) < len(writer.narrated)
 
 
 def find_played(
@@ -237,6 +252,9 @@ def find_played(
         for word in words:
             if claims[word].get(voice):
                 claims[word][voice] = 1.0
+    tags: Counter[str] = Counter()
+    for figure in (figure for writer in writers.values() for figure in writer.figures):
+        tags[figure.word] += figure.tags
     played = {}
     for voice, writer in writers.items():
         free: list[Figure] = []
@@ -244,7 +262,7 @@ def find_played(
         for figure in writer.figures:
             if _is_taken(figure, voice, writer, claims[figure.word]):
                 others_uses += figure.uses
-            else:
+            elif claims[figure.word][voice] == 1 or not _is_lent(figure, writer, tags[figure.word]):
                 free.append(figure)
         figures = _merged(writer, free, partners)
         if writer.shared:

@@ -185,7 +185,8 @@ class StoryCast:
         # A nickname that the sheet mentions without saying that it is one.
         if len(free) == len(played[voice]) == 1 and voice not in self.shared:
             pattern = rf"\b{re.escape(figure.usual)}\b"
-            return free[0] if re.search(pattern, sheet_text(free[0])) else None
+            if re.search(pattern, sheet_text(free[0])):
+                return free[0]
         return None
 
     def _is_played(self, member: CastMember, figures: list[Figure]) -> bool:
@@ -214,7 +215,7 @@ def _is_a_player(writer: Writer) -> bool:
         return True
     personal = writer.me + sum(writer.he_or_she.values())
     first_person = writer.share(writer.me) >= PRONOUN_SHARE / 2
-    seldom_names = 4 * sum(figure.uses for figure in writer.figures) <= personal
+    seldom_names = 2 * sum(figure.uses for figure in writer.figures) <= personal
     return (
         (first_person or seldom_names)
         and writer.share(personal) >= PRONOUN_SHARE

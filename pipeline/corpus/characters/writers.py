@@ -29,6 +29,7 @@ def _figures(uses: pl.DataFrame) -> pl.DataFrame:
         posts="row",
         opens=pl.col("row").filter("opens"),
         acts=pl.col("acts").sum(),
+        tags=pl.col("tags").sum(),
     )
 
 
@@ -70,8 +71,11 @@ def gather_play(uses: pl.DataFrame, subjects: pl.DataFrame, shared: set[int]) ->
         writer.narrated = dict(zip(rows, narrated, strict=True))
         writer.he_or_she = dict(zip(rows, he_or_she, strict=True))
         writer.me, writer.you = me, you
-    for story, voice, _, typed, count, posts, opens, acts in _figures(uses).iter_rows():
-        figure = Figure(Counter({typed: count}), set(posts), set(opens), acts, typed)
+    for play in stories.values():
+        opener, *others = play.writers.values()
+        opener.opens_game = len(others) > 1
+    for story, voice, _, typed, count, posts, opens, acts, tags in _figures(uses).iter_rows():
+        figure = Figure(Counter({typed: count}), set(posts), set(opens), acts, tags, typed)
         writer_of(story, voice).figures.append(figure)
     for story, voice, word, row in (
         uses.filter("introduced").select("story", "voice", "word", "row").rows()

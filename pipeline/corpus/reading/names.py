@@ -4,8 +4,9 @@ import numpy as np
 
 from pipeline.corpus.reading.keys import MIX, Keys, among
 from pipeline.corpus.reading.spans import Spans, runs
+from warehouse.text import verbs
 from warehouse.text.sentences import Sentences
-from warehouse.text.tokens import Index, Mask, Tokens
+from warehouse.text.tokens import Index, Mask, Tokens, owner
 from warehouse.text.vocabulary import Kind
 
 _NEVER = Kind.FUNCTION | Kind.DIGITS
@@ -164,6 +165,15 @@ def find_names(tokens: Tokens, sentences: Sentences, story_of_text: Index, known
     spans = _join(tokens, sentences, at)
     members = tokens.where(Kind.MEMBER)
     return spans.take(_are_names(tokens, story_of_text, at, spans)).merged(Spans(members, members))
+
+
+def with_bare_titles(tokens: Tokens, names: Spans) -> Spans:
+    """Add the titles that serve as names: "Doc nods", but not "the Captain nods"."""
+    at = tokens.where(Kind.TITLE)
+    bare = tokens.has(Kind.CAPITAL, at) & ~tokens.has(Kind.DETERMINER | Kind.CAPITAL, at - 1)
+    at = at[bare & (tokens.spelled(verbs.FINITE, at + 1) | tokens.has(Kind.CLITIC, at + 1))]
+    at = at[at > np.append(names.last, -1)[owner(names.first, at)]]
+    return names.merged(Spans(at, at))
 
 
 def without_titles(tokens: Tokens, names: Spans) -> Spans:

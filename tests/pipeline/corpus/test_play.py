@@ -57,6 +57,13 @@ GAMES = {
         [*posts("Deleted User", *["Ana", "Borin", "Cael"] * 3), ("Deleted User", "Osk waves.")],
         {"Deleted User": ["Ana", "Borin", "Cael"]},
     ),
+    "a title for a name": (posts("ann", "Doc", "Doc"), {"ann": ["Doc"]}),
+    "a figure that the game master speaks for": (
+        [("gm", f'"{word}," Osk says. The wind howls. You wait.') for word in ("Go", "No", "Now")]
+        + [("ann", f"He {deed}.") for deed in DEEDS]
+        + [("ann", "Osk is right. He nods.")] * 2,
+        {"ann": ["Unnamed"]},
+    ),
     "a header": (
         [("ann", f"Ilsa Varn\nShe {deed}.") for deed in DEEDS],
         {"ann": ["Ilsa Varn"]},

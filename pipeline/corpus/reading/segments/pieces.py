@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pipeline.corpus.reading.names import find_names
+from pipeline.corpus.reading.names import find_names, with_bare_titles
 from pipeline.corpus.reading.segments import unquoted
 from pipeline.corpus.reading.segments.kinds import SegmentKind
 from pipeline.corpus.reading.segments.subjects import Subjects, find_subjects
@@ -108,6 +108,7 @@ def cut_pieces(tokens: Tokens, sentences: Sentences, posts: pl.DataFrame) -> Pie
     word = spans.first_word
     none = np.zeros(0, dtype=np.int64)
     names = find_names(tokens, sentences, integers(posts["story"]), Spans(none, none))
+    names = with_bare_titles(tokens, names)
     subjects = find_subjects(tokens, spans, names, kind[word] == SegmentKind.NARRATION)
     return Pieces(
         spans, kind[word], sentences.of(word), lines.at(word), kind, names, subjects, first_person
