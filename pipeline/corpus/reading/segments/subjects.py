@@ -209,8 +209,10 @@ def find_subjects(tokens: Tokens, pieces: Sentences, names: Spans, narrated: Mas
 
     name_end = words.name_end(at)
     described = tokens.spelled({"the"}, at) & (name_end < 0)
+    # "@member nods" was a character that bears its writer's handle, so the name is as good as lost.
+    masked = tokens.has(Kind.MEMBER, at) & words.is_verb(at + 1)
     forms = {
-        Subject.OMITTED: ~found & starts_with_verb & narrated,
+        Subject.OMITTED: np.where(found, masked, starts_with_verb) & narrated,
         Subject.THING: ~found | ~narrated,
         Subject.NAME: name_end >= 0,
         Subject.DESCRIPTION: described,
