@@ -10,6 +10,7 @@ from typing import Any
 
 import polars as pl
 
+from warehouse.artifacts import checksum, digest
 from warehouse.errors import InputError
 from warehouse.exports.cards import export_card
 from warehouse.exports.table_talk import may_hold_table_talk
@@ -57,7 +58,10 @@ def write_chat(release: Release, folder: Path, max_words: int = MAX_WORDS) -> di
             f"No story post gives an example ({reasons or 'there are none'}). `rpg show STORY` "
             "shows whom each post was given to."
         )
-    heading = front_matter({"default": patterns}, release.version)
+    content = digest([checksum(folder / name) for name in patterns.values()])
+    heading = front_matter(
+        {"default": patterns}, f"Examples {content} of release {release.version}"
+    )
     (folder / CARD).write_text(heading + export_card(release.path, "chat"), encoding="utf-8")
     return dict(counts)
 

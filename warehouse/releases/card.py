@@ -85,16 +85,18 @@ def tables_front_matter(folder: Path, version: str) -> str:
         name: split_patterns(folder, name) or {"train": table_pattern(folder, name)}
         for name in names
     }
-    return front_matter(configs, version)
+    return front_matter(configs, f"Release {version}")
 
 
-def front_matter(configs: Mapping[str, Mapping[str, str]], version: str) -> str:
-    """How Hugging Face finds the files of each configuration and split."""
+def front_matter(configs: Mapping[str, Mapping[str, str]], identity: str) -> str:
+    """How Hugging Face finds the files of each configuration and split.
+
+    Its cache goes by the folder's name and this text, so `identity` must differ if the rows do.
+    """
     lines = ["pretty_name: Forum role-play corpus", "license: other"]
     lines += ["task_categories:", "- text-generation", "configs:"]
     for name, patterns in configs.items():
-        # Its cache goes by the folder's name and this text, and `current` keeps its name.
-        lines += [f"- config_name: {name}", f"  description: Release {version}", "  data_files:"]
+        lines += [f"- config_name: {name}", f"  description: {identity}", "  data_files:"]
         for split, pattern in patterns.items():
             lines += [f"  - split: {split}", f"    path: {pattern}"]
         lines += ["  default: true"] * (name == "posts")

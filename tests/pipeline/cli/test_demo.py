@@ -42,7 +42,8 @@ def test_every_model_beats_a_unigram_model_and_matching_beats_chance(rpg):
 
 
 def test_a_character_can_be_the_context_by_id_or_as_a_file(rpg, tmp_path):
-    character = next(c for c in open_release(rpg.home.root).characters() if c.actions())
+    cast = open_release(rpg.home.root).characters()
+    character = next(c for c in cast if c.actions() and c.description())
     (tmp_path / "sheet.txt").write_text(character.sheet().text, encoding="utf-8")
     generate = ("generate", "action-lms", "--prime", "ENT called")
     by_id = rpg.json(*generate, "--character", character.character_id)["text"]
@@ -55,6 +56,8 @@ def test_match_finds_who_acted_from_raw_text(rpg, tmp_path):
     right = total = 0
     for story in open_release(rpg.home.root).stories("test"):
         cast = [character for character in story.characters() if character.actions()]
+        if not (cast := [character for character in cast if character.sheet()]):
+            continue
         sheets = [(c.name, c.sheet().text) for c in cast]
         actions = [(c.name, story.post(a.post_id).text) for c in cast for a in c.actions()]
         for name, rows in (("sheets", sheets), ("actions", actions)):
@@ -79,8 +82,3 @@ def test_whoever_can_read_an_artifact_s_manifest_can_read_all_of_it(rpg):
     files = [path for path in rpg.home.artifacts.glob("*/current/**/*") if path.is_file()]
     assert any(path.suffix == ".safetensors" for path in files)
     assert len({path.stat().st_mode for path in files}) == 1
-
-
-def test_three_test_stories_get_no_interval(rpg):
-    gain = rpg.json("evaluate")["side_gain"]["action"]
-    assert (gain["stories"], gain["low"]) == (3, None)

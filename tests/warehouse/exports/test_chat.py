@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from tests.warehouse.exports.test_formats import read_jsonl
@@ -36,13 +38,19 @@ def test_no_example_passes_the_limit_and_no_target_is_cut(played, tmp_path, limi
     assert examples[-1]["user"].endswith("hit." if limit >= 90 else 'last?"')
 
 
-def test_hugging_face_reads_the_splits(played, tmp_path, offline):
+def test_hugging_face_reads_the_splits_and_no_earlier_export_from_its_cache(
+    played, tmp_path, offline
+):
     import datasets
 
     export(played, "chat", tmp_path / "out")
     loaded = datasets.load_dataset(str(tmp_path / "out"))
     stories = {split: set(rows["story_id"]) for split, rows in loaded.items()}
     assert stories == {split: {f"import:{split}"} for split in ("train", "dev", "test")}
+    shutil.rmtree(tmp_path / "out")
+    export(played, "chat", tmp_path / "out", max_words=60)
+    again = datasets.load_dataset(str(tmp_path / "out"))
+    assert (len(loaded["dev"]), len(again["dev"])) == (3, 2)
 
 
 def test_a_release_without_segments_says_what_to_do(first_release, tmp_path):
