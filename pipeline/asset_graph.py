@@ -8,23 +8,25 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
 from functools import cache
-from pathlib import Path
 from typing import Any
 
+import modeling
+import pipeline
+import rpg_crawler
+import warehouse
 from modeling.vectors.spacy_model import cache_folder
 from pipeline.versioning.graph import Graph, Node, Stored
 from warehouse.artifacts import digest
 from warehouse.errors import RpgError
 from warehouse.files import read_json, write_json
 
-_ROOT = Path(__file__).parents[1]
 # An asset's code version can be a constant of any of these.
-_PACKAGES = ("pipeline", "modeling", "rpg_crawler", "warehouse")
+_PACKAGES = (pipeline, modeling, rpg_crawler, warehouse)
 
 
 @cache
 def asset_graph() -> Graph:
-    memo, source = cache_folder() / "graphs" / f"{digest(str(_ROOT))}.json", _source_digest()
+    memo, source = cache_folder() / "graphs" / f"{digest(__file__)}.json", _source_digest()
     with suppress(OSError, RpgError):
         if (known := read_json(memo)) and known["source"] == source:
             return {node["name"]: _node(node) for node in known["nodes"]}
@@ -41,10 +43,10 @@ def _node(fields: dict[str, Any]) -> Node:
 
 
 def _source_digest() -> str:
-    return digest(sorted(file for package in _PACKAGES for file in _sources(_ROOT / package)))
+    return digest(sorted(file for package in _PACKAGES for file in _sources(package.__path__[0])))
 
 
-def _sources(folder: Path | str) -> Iterator[tuple[str, int, int]]:
+def _sources(folder: str) -> Iterator[tuple[str, int, int]]:
     for entry in os.scandir(folder):
         if entry.name.endswith(".py"):
             yield entry.path, entry.stat().st_size, entry.stat().st_mtime_ns

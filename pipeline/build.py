@@ -54,6 +54,16 @@ def build(
     return built
 
 
+def lasting_flags(home: Home, target: str) -> Overrides:
+    """The flags that `target` and its upstream assets have, to build them alike once withdrawn."""
+    planner = Planner(home, asset_graph())
+    merged: flags.Flags = {}
+    for node in with_upstream(planner.graph, [target]):
+        for table, values in planner.flags_of(node.name).items():
+            merged.setdefault(table, {}).update(values)
+    return merged
+
+
 def _require_posts(home: Home) -> None:
     from warehouse import raw
 

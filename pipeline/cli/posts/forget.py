@@ -11,6 +11,7 @@ from warehouse.home import Home
 
 if TYPE_CHECKING:
     from pipeline.forgetting.steps import Removal
+    from pipeline.settings import Overrides
 
 
 @command()
@@ -23,16 +24,17 @@ def forget(home: Home, author: str | None, yes: bool, unseen: bool) -> Output:
     AUTHOR is a handle, present or former, or a pseudonym from a release. Without one, finish a
     removal that was interrupted.
     """
+    from pipeline.build import lasting_flags
     from pipeline.forgetting import removal
     from pipeline.pinning import pinned_release
-    from pipeline.settings import load_settings
 
-    load_settings(home)  # A mistake there would stop the new release after the old ones had gone.
+    # First, since they go with the old releases, and a mistake in rpg.toml would stop the new one.
+    flags = lasting_flags(home, "corpus")
     was_unfinished = removal.finish_pending(home)
     if author is None:
         if not was_unfinished:
             raise InputError("Name the member to forget. No removal is unfinished.")
-        version, lines = _publish(home)
+        version, lines = _publish(home, flags)
         return Output({"version": version}, "\n".join(["The removal is finished.", *lines]))
     if not yes:
         click.echo(_describe(removal.plan(home, author, unseen=unseen), "will be"), err=True)
@@ -42,17 +44,17 @@ def forget(home: Home, author: str | None, yes: bool, unseen: bool) -> Output:
     lines = [_describe(done, "are")]
     if pinned and not pinned_release(home):
         lines.append(f"The pinned release {pinned} is gone, so training follows the current one.")
-    version, closing = _publish(home)
+    version, closing = _publish(home, flags)
     return Output(asdict(done) | {"version": version}, "\n".join(lines + closing))
 
 
-def _publish(home: Home) -> tuple[str | None, list[str]]:
+def _publish(home: Home, flags: "Overrides") -> tuple[str | None, list[str]]:
     from warehouse.raw import snapshot
 
     lines = ["Copies and exports outside the home are yours to delete."]
     if snapshot(home).posts().head(1).collect().is_empty():
         return None, lines
-    version = materialize(home, ["corpus"]).artifacts["corpus"].version
+    version = materialize(home, ["corpus"], flags).artifacts["corpus"].version
     return version, [f"The clean release is {version}. `rpg run` rebuilds the rest.", *lines]
 
 

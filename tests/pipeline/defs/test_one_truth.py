@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
+from benchmarks.corpus.building import build_release
 from modeling.vectors.sources import Source
 from pipeline import pinning
 from pipeline.build import build
@@ -94,8 +95,10 @@ def test_the_marks_follow_new_posts_and_a_pin(whole):
     assert "Corrected 0" in Ui(whole).tick("mirror_status").skip_message
 
 
-def test_what_a_forget_withdraws_is_no_longer_shown(whole):
+def test_what_a_forget_withdraws_is_no_longer_shown_and_its_flags_last(whole):
+    build_release(whole, corpus={"min_tokens": 4})
     Rpg(whole)("forget", games(8).filter(tab="ic")["author"][-1], "--yes")
+    assert Store(whole).current("corpus").spec.settings["min_tokens"] == 4
     assert states(whole)["action_lm"] == "missing"
     assert Ui(whole).states() == states(whole)
 
