@@ -18,7 +18,17 @@ GROUPS = {
     "crawling": ["crawling kills"],
     "corpus": [f"corpus.{name}" for name in ("roleplay", "site", "prose", "text", "speed")],
     "interest": [
-        f"interest.{name}" for name in ("ratings", "motifs", "damage", "tagging", "speed")
+        f"interest.{name}"
+        for name in (
+            "ratings",
+            "motifs",
+            "long_motifs",
+            "scenes",
+            "length",
+            "damage",
+            "tagging",
+            "speed",
+        )
     ],
     "models": ["language_models"],
     "releases": ["releases.crashes", "releases.reading"],

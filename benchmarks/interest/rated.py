@@ -6,15 +6,13 @@ from benchmarks.common import shared
 from warehouse.text.sentences import split_sentences
 
 MIN_SENTENCES = 8
+RATINGS = {"hanna": "engagement", "scratchplot": "interestingness", "shared_characters": "rating"}
 
 
 def rated_stories(name: str) -> pl.DataFrame:
-    """`hanna` or `scratchplot`, with `rating` and `words`."""
+    """One of the sets in RATINGS, with its column as `rating`."""
     table = pl.read_parquet(shared() / "data" / name / "stories.parquet")
-    return table.with_columns(
-        rating=pl.col("engagement" if name == "hanna" else "interestingness"),
-        words=pl.col("text").str.count_matches(r"\S+"),
-    )
+    return table.with_columns(rating=pl.col(RATINGS[name]))
 
 
 def split(texts: pl.Series) -> pl.Series:

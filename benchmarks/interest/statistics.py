@@ -22,14 +22,6 @@ def spearman(first: Array, second: Array) -> float:
     return float(np.corrcoef(rankdata(first), rankdata(second))[0, 1])
 
 
-def partial_spearman(first: Array, second: Array, control: Array) -> float:
-    """The correlation of what is left of both ranks once the control's rank is regressed out."""
-    design = np.column_stack([np.ones(len(control)), rankdata(control)])
-    ranks = np.column_stack([rankdata(first), rankdata(second)])
-    left = ranks - design @ np.linalg.lstsq(design, ranks)[0]
-    return float(np.corrcoef(left.T)[0, 1]) if left.std(axis=0).min() > 1e-6 else 0.0
-
-
 def interval(statistic: Callable[..., float], groups: ArrayLike, *columns: ArrayLike) -> str:
     """The statistic of the columns, and its 95% interval when whole groups are resampled."""
     arrays = [np.asarray(column) for column in columns]

@@ -1,15 +1,18 @@
-"""The measures of a batch of stories, each worked out when it is first asked for."""
+"""All that is measured of a batch of stories, each thing worked out when it is first asked for."""
 
 from functools import cached_property
 
 import numpy as np
 
 from modeling.interest.measures import CURVES
-from modeling.interest.measures.foreshadowing import Link, strongest_links
-from modeling.interest.overall.features import coherence, surprise, wording
-from modeling.interest.overall.formula import combine, parts_of
-from modeling.interest.prose.groups import Figures, means
+from modeling.interest.measures.foreshadowing.pairs import Foreshadowing, find_foreshadowing
+from modeling.interest.overall.features import FACTORS, FEATURES
+from modeling.interest.overall.flow import flow
+from modeling.interest.overall.formula import Weights, combine, fluency, parts_of, read_weights
+from modeling.interest.overall.wording import wording
+from modeling.interest.prose.groups import Figures, means, weighted_means
 from modeling.interest.prose.meaning import Meaning
+from modeling.interest.prose.scenes import Scenes, cut_scenes
 from modeling.interest.prose.stories import Stories
 from modeling.vectors.table import Floats, Ints, WordVectors
 
@@ -18,16 +21,23 @@ MIN_ENGLISH = 0.5  # English prose has 0.7 or more, even when thick with invente
 
 
 class Assessment:
-    """In the default vectors, unless others are given."""
+    """In the default vectors and with the weights that ship, unless others are given."""
 
-    def __init__(self, stories: Stories, vectors: WordVectors | None = None) -> None:
+    def __init__(
+        self, stories: Stories, vectors: WordVectors | None = None, weights: Weights | None = None
+    ) -> None:
         self.stories = stories
         self.meaning = Meaning.of(stories, vectors)
+        self.weights = read_weights() if weights is None else weights
         self._default_vectors = vectors is None
 
     @cached_property
-    def links(self) -> list[Link | None]:
-        return strongest_links(self.meaning)
+    def scenes(self) -> Scenes:
+        return cut_scenes(self.stories)
+
+    @cached_property
+    def foreshadowing(self) -> Foreshadowing:
+        return find_foreshadowing(self.meaning)
 
     @cached_property
     def curves(self) -> dict[str, Floats]:
@@ -39,28 +49,34 @@ class Assessment:
         return {c.name: means(self.curves[c.name], groups[c.per], count) for c in CURVES}
 
     @cached_property
-    def features(self) -> dict[str, Figures]:
-        """One figure a story."""
-        stories, count = self.stories, self.stories.count
+    def scene_features(self) -> dict[str, Figures]:
+        """What the score is made of; always in the default vectors, for which the weights hold."""
+        if not self._default_vectors:
+            return Assessment(self.stories).scene_features
+        scenes = self.scenes
+        measured = self.means_over(scenes.of_sentence, len(scenes))
         found = {
-            **wording(stories),
-            **self.means_over(stories.story, count),
-            "foreshadowing": np.array([link.strength if link else 0.0 for link in self.links]),
+            **measured,
+            **wording(self.stories, scenes),
+            **flow(self.meaning, scenes, self.curves["unexpectedness"]),
+            "foreshadowing": self.foreshadowing.strengths[scenes.story],
+            "fluency": fluency(measured["grammaticality"]),
         }
-        sentences = np.bincount(stories.story, minlength=count)
-        return found | {
-            "coherence": coherence(found["contextuality"], sentences),
-            "surprise": surprise(found["unexpectedness"]),
-        }
+        return {name: found[name] for name in FEATURES | FACTORS}
 
     @cached_property
-    def parts(self) -> dict[str, Figures]:
-        """Always in the default vectors, for which alone the weights hold."""
-        return parts_of(self.features) if self._default_vectors else Assessment(self.stories).parts
+    def features(self) -> dict[str, Figures]:
+        """Each story's: the mean over its scenes, by their words."""
+        scenes, count = self.scenes, self.stories.count
+        return {
+            name: weighted_means(values, scenes.words, scenes.story, count)
+            for name, values in self.scene_features.items()
+        }
 
     @cached_property
     def scores(self) -> Figures:
-        return np.where([bool(reason) for reason in self.reasons], np.nan, combine(self.parts))
+        scores = combine(parts_of(self.features, self.weights))
+        return np.where([bool(reason) for reason in self.reasons], np.nan, scores)
 
     @cached_property
     def reasons(self) -> list[str | None]:
@@ -72,7 +88,7 @@ class Assessment:
 
 def _why_unscorable(words: int, english: float) -> str | None:
     if not words:
-        return "the text has no words"
+        return "the text has no words of story"
     if english < MIN_ENGLISH:
         return "the text does not look like English"
     if words < MIN_WORDS:

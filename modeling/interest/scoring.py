@@ -7,11 +7,13 @@ from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
+import polars as pl
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from modeling.interest.assessment import Assessment
 from modeling.interest.measures.temporal_ordering import events, published_order
+from modeling.interest.overall.formula import Weights, read_weights
 from modeling.interest.prose.stories import read
 from modeling.interest.records import Record, orderings, records
 from modeling.interest.settings import InterestSettings
@@ -28,6 +30,7 @@ class Scorer:
     settings: InterestSettings = field(default_factory=InterestSettings)
     vectors: Source = field(default_factory=Source)
     event_order: Path | None = None  # the folder of an interest_scores artifact
+    weights: Weights = field(default_factory=read_weights)
 
     def prepare(self) -> "Scorer":
         """Fetch and convert the vectors now, rather than in each worker."""
@@ -64,14 +67,16 @@ class Scorer:
             record["reasons"] += why
         return found
 
-    def measure(self, stories: Sequence[Sequence[str]]) -> tuple[list[Record], Assessment]:
-        """One batch of stories, each given as its posts."""
+    def measure(
+        self, stories: Sequence[Sequence[str]], asides: pl.DataFrame | None = None
+    ) -> tuple[list[Record], Assessment]:
+        """One batch of stories, as `read` takes them."""
         vectors = None if self.vectors == Source() else self.vectors.load()
         too_long = {n for n, posts in enumerate(stories) if sum(map(len, posts)) > MAX_CHARACTERS}
         kept = [[""] * len(posts) if n in too_long else posts for n, posts in enumerate(stories)]
         # The matrices are small: a second thread costs more than it gives.
         with threadpool_limits(1, "blas"):
-            assessment = Assessment(read(kept), vectors)
+            assessment = Assessment(read(kept, asides), vectors, self.weights)
             found = records(assessment, self.settings)
         for n in too_long:
             found[n]["reason"] = f"the text has more than {MAX_CHARACTERS:,} characters"

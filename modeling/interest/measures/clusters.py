@@ -43,10 +43,9 @@ def find_clusters(meaning: Meaning, settings: InterestSettings) -> list[list[Clu
     used = label[np.searchsorted(story * width + term, keywords.story * width + keywords.term)]
     sentence, used = keywords.sentence[used >= 0], used[used >= 0]
     places = first_uses(used, sentence)[0]
-    numbers = (np.arange(len(stories.story)) - np.searchsorted(stories.story, stories.story)) + 1
 
     words = stories.terms.text[term[members]].tolist()
-    sentences = numbers[sentence[places]].tolist()
+    sentences = stories.number[sentence[places]].tolist()
     words_of, sentences_of = runs(label[members], count), runs(used[places], count)
     found: list[list[Cluster]] = [[] for _ in range(stories.count)]
     for n in np.argsort(cosines, kind="stable").tolist():

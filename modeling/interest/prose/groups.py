@@ -32,6 +32,14 @@ def means(values: NDArray[np.generic], groups: Ints, count: int) -> Figures:
     return np.bincount(groups[known], numbers[known], count) / np.where(sizes, sizes, np.nan)
 
 
+def weighted_means(values: Figures, weights: Ints, groups: Ints, count: int) -> Figures:
+    """As `means`, with a weight for each value."""
+    known = ~np.isnan(values)
+    totals = np.bincount(groups, weights * known, count)
+    summed = np.bincount(groups, weights * np.nan_to_num(values), count)
+    return summed / np.where(totals, totals, np.nan)
+
+
 def sums(
     vectors: Floats, rows: Ints, groups: Ints, count: int, weights: ArrayLike | None = None
 ) -> Floats:

@@ -35,6 +35,10 @@ class Meaning:
         sentences = sums(sharp, keywords.term, keywords.sentence, stories.sentences, weights)
         return cls(stories, raw, sharp, keywords, weights, sentences)
 
+    @property
+    def default_raw(self) -> Floats:
+        return self.stories.terms.embedded(english().vectors)[0]
+
 
 def rarity(stories: Stories, half_weight_rank: int = HALF_WEIGHT_RANK) -> Floats:
     """For each term, from 0 for the commonest English word to 1 for an unknown one."""

@@ -1,10 +1,12 @@
 """What is known of each distinct term of a batch of stories, worked out once for all of them."""
 
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 import polars as pl
 
+from modeling.interest.prose.groups import Flags
 from modeling.vectors import STOP_WORDS
 from modeling.vectors.english import english
 from modeling.vectors.table import Floats, WordVectors, unit
@@ -31,6 +33,9 @@ class Terms:
         persons = {word: n for n, pronouns in enumerate(PERSONS) for word in pronouns.split()}
         self.person = terms.replace_strict(persons, default=-1, return_dtype=pl.Int64).to_numpy()
         self.commonness = np.where(self.rank < 0, 0, 1 / (np.abs(self.rank) + 1)).astype(np.float32)
+
+    def among(self, words: Sequence[str]) -> Flags:
+        return self._terms.is_in(words).to_numpy()
 
     def embedded(self, vectors: WordVectors) -> tuple[Floats, Floats]:
         """The terms' vectors as they are, and sharpened; zeros for a term that has none.

@@ -5,10 +5,12 @@ from pathlib import Path
 import polars as pl
 
 from modeling.interest import plot
+from modeling.interest.overall.features import FACTORS, FEATURES
+from modeling.interest.records import FIGURES
+from modeling.interest.release.columns import DESCRIPTIONS, schemas
 from modeling.interest.release.event_order import add_temporal_ordering
 from modeling.interest.release.parts import Pool, score_parts
 from modeling.interest.release.stored import scan, stored_stories
-from modeling.interest.release.tables import TABLES
 from modeling.interest.scoring import Scorer
 from modeling.vectors.spacy_model import RELEASE
 from warehouse.artifacts import Artifact, Check, Outcome, digest
@@ -31,8 +33,17 @@ def score_release(
     """Write the tables, the event order and the best story's plot into `folder`."""
     if earlier and earlier.damaged_files():
         earlier = None
-    settings = scorer.settings.model_dump(exclude={"seed"})
-    rules = digest([rule_version, RELEASE, scorer.vectors.name, settings, repr(TABLES)])
+    settings = scorer.settings.model_dump(exclude={"seed", "weights"})
+    rules = digest(
+        [
+            rule_version,
+            RELEASE,
+            scorer.vectors.name,
+            settings,
+            repr(scorer.weights),
+            repr(schemas(scorer.weights)),
+        ]
+    )
     written: list[str] = []
 
     def build(parts: list[str]) -> list[None]:
@@ -55,12 +66,15 @@ def score_release(
         {
             "stories": rows.height,
             "scored": scored.height,
+            "scenes": scan(folder, "scenes").select(pl.len()).collect().item(),
             "posts": scan(folder, "posts").select(pl.len()).collect().item(),
             "words": int(rows["words"].cast(pl.Int64).sum()),
         },
         {
             "top": top.select(shown).to_dicts(),
             "vectors": scorer.vectors.name,
+            "figures": {name: DESCRIPTIONS[name] for name in FIGURES},
+            "parts": _definitions(scorer),
             "event_order": order,
             "plot": _plot_best(top, folder, scorer, earlier),
         },
@@ -72,6 +86,15 @@ def score_release(
             )
         ],
     )
+
+
+def _definitions(scorer: Scorer) -> dict[str, dict[str, str | float | None]]:
+    """What each part means and weighs, so that the artifact explains itself."""
+    weights = {name: part.weight for name, part in scorer.weights.items()}
+    return {
+        name: {"meaning": (FEATURES | FACTORS)[name].meaning, "weight": weights.get(name)}
+        for name in [*weights, *FACTORS]
+    }
 
 
 def _plot_best(top: pl.DataFrame, folder: Path, scorer: Scorer, earlier: Artifact | None) -> str:

@@ -62,13 +62,17 @@ def _oldest_posts(release: Path, folder: Path) -> pl.DataFrame:
     """An opening of each of some training stories, in order."""
     is_training = pl.col("story_id").is_in(training_stories(release)["story_id"].implode())
     posts = scan(folder, "event_posts").drop("events").filter(is_training).collect()
+    posts = posts.with_columns(place=pl.int_range(pl.len()).over("story_id"))
+    # Without dates, a story's opening stands for what is old. It grows only when the story doubles.
+    doubling = 2 ** pl.len().log(2).add(1e-9).floor().over("story_id")
+    in_opening = (pl.col("place") < doubling) & (doubling > 1)
+    settled = posts.filter(pl.col("posted_at").is_not_null() | in_opening)
     size = MOST_POSTS
-    while size > posts.height:
+    while size > settled.height:
         size = int(size * STEP)
-    # Where there are no dates, ids usually count up.
-    oldest = posts.sort("posted_at", pl.col("post_id").str.len_bytes(), "post_id").head(size)
+    oldest = settled.sort("posted_at", "place", "story_id", nulls_last=True).head(size)
     posts = posts.join(oldest.group_by("story_id").len(), "story_id", maintain_order="left")
-    return posts.filter(pl.int_range(pl.len()).over("story_id") < pl.col("len"))
+    return posts.filter(pl.col("place") < pl.col("len"))
 
 
 def _by_story(posts: pl.LazyFrame) -> pl.DataFrame:

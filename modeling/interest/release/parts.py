@@ -10,8 +10,9 @@ from tempfile import TemporaryDirectory
 import polars as pl
 from tqdm import tqdm
 
+from modeling.interest.release.columns import schemas
 from modeling.interest.release.stored import scan
-from modeling.interest.release.tables import TABLES, tables_of, write_part
+from modeling.interest.release.tables import tables_of, write_part
 from modeling.interest.scoring import Scorer, batches
 from warehouse.releases.layout import table_files
 
@@ -49,7 +50,7 @@ def score_parts(
                 future.result()
         for part, listed in stories.items():
             kept = listed.filter(is_kept)["story_id"]
-            for name, schema in TABLES.items():
+            for name, schema in schemas(scorer.weights).items():
                 rows = [pl.read_ipc(p.read_bytes()) for p in Path(scratch, part).glob(f"*/{name}")]
                 if earlier and len(kept):
                     rows.append(scan(earlier, name).filter(_among(kept)).select(*schema).collect())
@@ -65,7 +66,10 @@ def score_batch(
     """Score these stories of one part into a file for each table."""
     posts = _story_posts(release, part).filter(_among(stories["story_id"])).collect()
     texts = dict(posts.group_by("story_id").agg("text").iter_rows())
-    records, assessment = scorer.measure([texts.get(story, []) for story in stories["story_id"]])
+    asides = posts.with_row_index("post").select("post", "asides").explode("asides").drop_nulls()
+    records, assessment = scorer.measure(
+        [texts.get(story, []) for story in stories["story_id"]], asides.unnest("asides")
+    )
     for record, story in zip(records, stories.to_dicts(), strict=True):
         record |= {"story_id": story["story_id"], "digest": story["digest"]}
         if story["story_id"] not in texts:
@@ -83,9 +87,15 @@ def _of_part(release: Path, table: str, part: str) -> pl.LazyFrame:
 
 
 def _story_posts(release: Path, part: str) -> pl.LazyFrame:
+    """The in-character posts in order, each with the `asides` that are no part of the story."""
+    segments = _of_part(release, "segments", part).filter(pl.col("kind").is_in(["ooc", "quote"]))
+    asides = segments.group_by("post_id").agg(asides=pl.struct("start", "end"))
     posts = _of_part(release, "posts", part).filter(tab="ic")
+    posts = posts.join(asides, "post_id", "left", maintain_order="left")
     in_order = posts.sort("story_id", "position", maintain_order=True)
-    return in_order.select("story_id", "post_id", "posted_at", pl.col("text").fill_null(""))
+    return in_order.select(
+        "story_id", "post_id", "posted_at", "asides", pl.col("text").fill_null("")
+    )
 
 
 def _listed(release: Path, part: str, rules: str) -> pl.DataFrame:

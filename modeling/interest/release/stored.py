@@ -6,7 +6,7 @@ import polars as pl
 
 from modeling.interest.records import Record
 from warehouse.errors import InputError
-from warehouse.releases.layout import table_files
+from warehouse.releases.layout import table_files, table_names
 
 
 def scan(folder: Path, table: str, part: str | None = None) -> pl.LazyFrame:
@@ -20,12 +20,30 @@ def scan(folder: Path, table: str, part: str | None = None) -> pl.LazyFrame:
 def stored_stories(folder: Path, story: str | None = None, *, whole: bool = True) -> list[Record]:
     """Every story's record, or one story's. Unless `whole`, many come without their lists."""
     rows = scan(folder, "stories").drop("events", "digest", strict=False)
-    if story is None:
-        if not whole and rows.select(pl.len()).collect().item() > 1:
-            rows = rows.select(~pl.selectors.nested())
-        return rows.collect().to_dicts()
-    story_id = pl.col("story_id")
-    found = rows.filter((story_id == story) | story_id.str.ends_with(f":{story}")).collect()
-    if found.is_empty():
-        raise InputError(f"The corpus has no story {story}. `rpg interest` lists the best ones.")
-    return found.to_dicts()
+    if story is not None:
+        rows = _one_story(rows, story)
+    elif not whole and rows.select(pl.len()).collect().item() > 1:
+        return rows.select(~pl.selectors.nested()).collect().to_dicts()
+    if "scenes" in table_names(folder):
+        own = scan(folder, "scenes").join(rows, "story_id", "semi", maintain_order="left")
+        scenes = own.group_by("story_id").agg(scenes=pl.struct(pl.exclude("story_id")))
+        rows = rows.join(scenes, "story_id", "left", maintain_order="left")
+        rows = rows.with_columns(pl.col("scenes").fill_null([]))
+    return rows.collect().to_dicts()
+
+
+def best_scenes(folder: Path, count: int) -> list[Record]:
+    scenes = (
+        scan(folder, "scenes").select(~pl.selectors.struct()).drop("post_ids").drop_nulls("score")
+    )
+    return (
+        scenes.sort("score", descending=True, maintain_order=True).head(count).collect().to_dicts()
+    )
+
+
+def _one_story(rows: pl.LazyFrame, story: str) -> pl.LazyFrame:
+    """By its full id, else by the id that it has in its source."""
+    for matches in (pl.col("story_id") == story, pl.col("story_id").str.ends_with(f":{story}")):
+        if rows.filter(matches).select(pl.len()).collect().item():
+            return rows.filter(matches)
+    raise InputError(f"The corpus has no story {story}. `rpg interest` lists the best ones.")

@@ -1,4 +1,4 @@
-"""The tables of scores: their columns, their rows and their files."""
+"""The rows that a batch of stories gives to each table, and the writing of a table's files."""
 
 import zlib
 from collections.abc import Sequence
@@ -10,89 +10,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from modeling.interest.assessment import Assessment
-from modeling.interest.measures import CURVES
-from modeling.interest.measures.temporal_ordering import EVENTS, events
-from modeling.interest.overall.formula import FACTORS, PARTS
-from modeling.interest.records import FIGURES, Record, rounded
+from modeling.interest.measures.temporal_ordering import events
+from modeling.interest.prose.stories import Stories
+from modeling.interest.records import Record, rounded
+from modeling.interest.release.columns import DESCRIPTIONS, schemas
 from warehouse.files import replacing
-
-_WORDS = pl.List(pl.String)
-_SENTENCE = {"sentence": pl.Int32(), "post_id": pl.String(), "text": pl.String()}
-_CLUSTER = pl.Struct({"words": _WORDS, "sentences": pl.List(pl.Int32), "cosine": pl.Float64})
-
-STORIES = pl.Schema(
-    {
-        "story_id": pl.String(),
-        **{name: pl.Float64() for name in FIGURES},
-        "reason": pl.String(),
-        "reasons": _WORDS,
-        "words": pl.Int32(),
-        "sentences": pl.Int32(),
-        "parts": pl.Struct(dict.fromkeys([*PARTS, *FACTORS], pl.Float64)),
-        "setup": pl.Struct(_SENTENCE | {"words": _WORDS}),
-        "payoff": pl.Struct(_SENTENCE | {"words": _WORDS}),
-        "foreshadowing_cluster": _CLUSTER,
-        "peaks": pl.List(pl.Struct(_SENTENCE | {"value": pl.Float64()})),
-        "curve": pl.List(pl.Float64),
-        "keywords": _WORDS,
-        "clusters": pl.List(_CLUSTER),
-        "digest": pl.String(),
-    }
-)
-POSTS = pl.Schema(
-    {
-        "post_id": pl.String(),
-        "story_id": pl.String(),
-        "first_sentence": pl.Int32(),
-        "sentences": pl.Int32(),
-        "words": pl.Int32(),
-        **{curve.name: pl.Float64() for curve in CURVES},
-        "peak_unexpectedness": pl.Float64(),
-        "has_setup": pl.Boolean(),
-        "has_payoff": pl.Boolean(),
-    }
-)
-EVENT_POSTS = pl.Schema(
-    {
-        "story_id": pl.String(),
-        "post_id": pl.String(),
-        "posted_at": pl.Datetime("us", "UTC"),
-        "events": EVENTS,
-        "digest": pl.String(),
-    }
-)
-TABLES = {"stories": STORIES, "posts": POSTS, "event_posts": EVENT_POSTS}
-
-DESCRIPTIONS = {
-    "story_id": "The story, as in the release.",
-    "post_id": "An in-character post, as in the release.",
-    "posted_at": "When it was posted (UTC), if known.",
-    "title": "The story's title.",
-    "split": "train, dev or test.",
-    "score": "How interesting the story is likely to be, from 0 to 1.",
-    "foreshadowing": "Strength of the best pair of a set-up and a distant pay-off, from 0 to 1.",
-    **{curve.name: curve.description for curve in CURVES},
-    "paper_foreshadowing": "One less the cosine of foreshadowing_cluster; 0 if there is none.",
-    "temporal_ordering": "How usual the order of events is in the training split, from -1 to 1.",
-    "reason": "Why all figures are null, if they are.",
-    "reasons": "Why single figures are null.",
-    "words": "Number of words.",
-    "sentences": "Number of sentences.",
-    "parts": "What each feature adds to the score, and its two factors.",
-    "setup": "The sentence that sets up, with its linking words. Sentences count from 1.",
-    "payoff": "The sentence that pays off, with its linking words.",
-    "foreshadowing_cluster": "Of the clusters in non-adjacent places, the least like the story.",
-    "peaks": "The most unexpected sentences, highest first.",
-    "curve": "Unexpectedness of each sentence; null for the first and those with no keyword.",
-    "keywords": "Verb roots, nouns that are not names, and adjectives, in order of first use.",
-    "clusters": "Clusters of keywords, each with its cosine to the story's mean and its sentences.",
-    "events": "Each sentence's keywords, from which temporal_ordering is learned.",
-    "digest": "A hash by which an unchanged row is recognised.",
-    "first_sentence": "Number of the post's first sentence in its story.",
-    "peak_unexpectedness": "Unexpectedness of the post's most unexpected sentence.",
-    "has_setup": "Whether the post holds the story's set-up.",
-    "has_payoff": "Whether the post holds the story's pay-off.",
-}
 
 
 def write_part(folder: Path, table: str, part: str, rows: pl.DataFrame) -> None:
@@ -100,7 +22,6 @@ def write_part(folder: Path, table: str, part: str, rows: pl.DataFrame) -> None:
     data = rows.rechunk().to_arrow()
     schema = pa.schema(f.with_metadata({"description": DESCRIPTIONS[f.name]}) for f in data.schema)
     path = folder / f"{table}.parquet" / f"{part}.parquet"
-    path.parent.mkdir(exist_ok=True)
     # A file that is there may be shared with an earlier version, so it is not written in place.
     with replacing(path) as draft:
         pq.write_table(pa.Table.from_arrays(data.columns, schema=schema), draft, compression="zstd")
@@ -109,50 +30,79 @@ def write_part(folder: Path, table: str, part: str, rows: pl.DataFrame) -> None:
 def tables_of(
     records: Sequence[Record], assessment: Assessment, posts: pl.DataFrame
 ) -> dict[str, pl.DataFrame]:
-    """The rows that a batch gives to each table. `posts` lists its posts, in order."""
-    stories = _story_table(records, assessment, posts["post_id"])
-    posts = posts.join(stories.select("story_id", "reason"), "story_id", maintain_order="left")
-    told = events(assessment.stories, assessment.stories.post, posts.height)
-    text = told.list.eval(pl.element().list.join(",")).list.join(";")
-    digests = [f"{zlib.crc32(post.encode()):08x}" for post in text]
-    event_posts = posts.with_columns(events=told, digest=pl.Series(digests, dtype=pl.String))
-    return {
-        "stories": stories,
+    """`posts` lists the batch's posts, in order. The records gain the places of what they quote."""
+    stories, post_ids, schema = (
+        assessment.stories,
+        posts["post_id"].to_list(),
+        schemas(assessment.weights),
+    )
+    scenes = []
+    for number, record in enumerate(records):
+        before = stories.sentences_of[number].start - 1
+        pairs = [*record["pairs"], *record["scenes"]]
+        for quoted in [*record["peaks"], *(p[end] for p in pairs for end in ("setup", "payoff"))]:
+            if quoted:
+                at = before + quoted["sentence"]
+                quoted["post_id"] = post_ids[stories.post[at]]
+                quoted["start"], quoted["end"] = int(stories.start[at]), int(stories.end[at])
+        scenes += _placed_scenes(record, number, stories, post_ids)
+    table = pl.from_dicts(records, schema["stories"])
+    posts = posts.join(table.select("story_id", "reason"), "story_id", maintain_order="left")
+    rows = {
+        "stories": table,
+        "scenes": pl.DataFrame(scenes, schema["scenes"]),
         "posts": _post_table(posts, assessment),
-        "event_posts": event_posts.select(EVENT_POSTS.names()),
+        "event_posts": _event_table(posts, stories),
     }
+    return {name: rows[name].select(*columns).cast(columns) for name, columns in schema.items()}
 
 
-def _story_table(
-    records: Sequence[Record], assessment: Assessment, post_ids: pl.Series
-) -> pl.DataFrame:
-    """The records, saying also which post holds each sentence that they quote."""
-    post_of = post_ids[assessment.stories.post].to_list()
-    for record, run in zip(records, assessment.stories.sentences_of, strict=True):
-        for quoted in filter(None, (record["setup"], record["payoff"], *record["peaks"])):
-            quoted["post_id"] = post_of[run.start + quoted["sentence"] - 1]
-    return pl.from_dicts(records, STORIES)
+def _placed_scenes(
+    record: Record, number: int, stories: Stories, post_ids: list[str]
+) -> list[Record]:
+    """A story's scenes with their posts. Two that share a post meet where a sentence starts."""
+    before, placed = stories.first_post[number] - 1, []
+    for scene in record["scenes"]:
+        first, last = before + scene["first_post"], before + scene["last_post"]
+        ids = post_ids[first : last + 1]
+        place = {"first_post_id": ids[0], "last_post_id": ids[-1], "post_ids": ids}
+        place |= {"story_id": record["story_id"], "start": 0, "end": len(stories.posts[last])}
+        if placed and placed[-1]["last_post"] == scene["first_post"]:
+            opening = stories.sentences_of[number].start + scene["first_sentence"] - 1
+            placed[-1]["end"] = place["start"] = int(stories.start[opening])
+        placed.append(scene | place)
+    return placed
 
 
 def _post_table(posts: pl.DataFrame, assessment: Assessment) -> pl.DataFrame:
-    """The curves, averaged over each post. `posts` has `post_id`, `story_id` and `reason`."""
-    stories, count = assessment.stories, posts.height
-    word_post = stories.post[stories.words.sentence]
-    highest = np.full(count, np.nan)
+    """The curves, averaged over each post."""
+    stories, scenes, count = assessment.stories, assessment.scenes, posts.height
+    highest, scene = np.full((2, count), np.nan)
     np.fmax.at(highest, stories.post, assessment.curves["unexpectedness"].astype(float))
+    np.fmin.at(
+        scene, stories.post, scenes.of_sentence - scenes.story.searchsorted(stories.story) + 1.0
+    )
     figures = assessment.means_over(stories.post, count) | {"peak_unexpectedness": highest}
-    links = [link for link in assessment.links if link]
+    best = [pairs[0] for pairs in assessment.foreshadowing.pairs if pairs]
     table = posts.with_columns(
         **{name: rounded(values) for name, values in figures.items()},
+        scene=rounded(scene),
         sentences=np.bincount(stories.post, minlength=count),
-        words=np.bincount(word_post, minlength=count),
-        has_setup=np.isin(np.arange(count), stories.post[[link.setup for link in links]]),
-        has_payoff=np.isin(np.arange(count), stories.post[[link.payoff for link in links]]),
+        words=np.bincount(stories.post[stories.words.sentence], minlength=count),
+        has_setup=np.isin(np.arange(count), stories.post[[pair.setup for pair in best]]),
+        has_payoff=np.isin(np.arange(count), stories.post[[pair.payoff for pair in best]]),
     )
     measured, sentences = pl.col("reason").is_null(), pl.col("sentences")
-    table = table.with_columns(
+    return table.with_columns(
         pl.when(measured).then(pl.col(list(figures))),
         pl.col("has_setup", "has_payoff") & measured,
+        scene=pl.when(measured).then(pl.col("scene").forward_fill().fill_null(1).over("story_id")),
         first_sentence=(sentences.cum_sum() - sentences + 1).over("story_id"),
     )
-    return table.select(POSTS.names()).cast(POSTS)
+
+
+def _event_table(posts: pl.DataFrame, stories: Stories) -> pl.DataFrame:
+    told = events(stories, stories.post, posts.height)
+    text = told.list.eval(pl.element().list.join(",")).list.join(";")
+    digests = [f"{zlib.crc32(post.encode()):08x}" for post in text]
+    return posts.with_columns(events=told, digest=pl.Series(digests, dtype=pl.String))

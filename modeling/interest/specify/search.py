@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from modeling.interest.assessment import Assessment
+from modeling.interest.overall.formula import Weights
 from modeling.interest.prose.groups import runs
 from modeling.interest.prose.meaning import Meaning
 from modeling.interest.prose.stories import Stories, Words, read
@@ -37,6 +38,7 @@ def specify(
     words: Mapping[str, Sequence[str]] | None = None,
     details: Sequence[str] = (),
     vectors: Source | None = None,
+    weights: Weights | None = None,
 ) -> Record:
     """The best story found, and every option of every choice with its score.
 
@@ -64,7 +66,7 @@ def specify(
         )
     with threadpool_limits(1, "blas"):
         fits = {slot: _fits(template, slot, table, slot in suggested) for slot in template.slots}
-        return _search(template, fits, _scores(plain)[0])
+        return _search(template, fits, weights)
 
 
 def _variants(template: Template, slot: Slot, chosen: Mapping[Slot, int]) -> Stories:
@@ -123,22 +125,22 @@ def _changes_part_of_speech(plain: Words, words: Words) -> bool:
     )
 
 
-def _scores(stories: Stories) -> list[float]:
-    return list(np.nan_to_num(Assessment(stories).scores))
+def _scores(stories: Stories, weights: Weights | None) -> list[float]:
+    return list(np.nan_to_num(Assessment(stories, weights=weights).scores))
 
 
 def _rounded(value: float | None) -> float | None:
     return None if value is None else round(float(value), DECIMALS)
 
 
-def _search(template: Template, fits: Mapping[Slot, list[Fit]], plain_score: float) -> Record:
+def _search(template: Template, fits: Mapping[Slot, list[Fit]], weights: Weights | None) -> Record:
     """Take each choice in turn, the others as they stand, until none changes."""
     chosen = dict.fromkeys(template.slots, 0)
     scores: dict[Slot, list[float]] = {}
     settled = 0
     for turn in tqdm(range(ROUNDS * len(chosen)), "Searching", disable=None, delay=2):
         slot = template.slots[turn % len(chosen)]
-        scores[slot] = _scores(_variants(template, slot, chosen))
+        scores[slot] = _scores(_variants(template, slot, chosen), weights)
         allowed = [n for n, fit in enumerate(fits[slot]) if not fit.objection]
         best = max(allowed, key=scores[slot].__getitem__)
         settled = settled + 1 if best == chosen[slot] else 1
@@ -146,9 +148,10 @@ def _search(template: Template, fits: Mapping[Slot, list[Fit]], plain_score: flo
         if settled == len(chosen):
             break
     text = template.render(chosen)
+    plain_score, score = _scores(read([[template.render({})], [text]]), weights)
     return {
         "plain_score": _rounded(plain_score),
-        "score": _rounded(_scores(read([[text]]))[0]),
+        "score": _rounded(score),
         "text": text,
         "choices": [_choice(slot, chosen[slot], scores[slot], fits[slot]) for slot in chosen],
     }

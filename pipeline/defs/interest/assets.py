@@ -20,12 +20,12 @@ EVERY_STORY_SCORED = {
 @dg.asset(
     group_name="interestingness",
     deps=["corpus", "word_vectors"],
-    code_version="5",
+    code_version="6",
     check_specs=check_specs("interest_scores", EVERY_STORY_SCORED),
     metadata=stored(plans.interest_scores, settings=["interest"], command="rpg interest"),
 )
 def interest_scores(context: dg.AssetExecutionContext, warehouse: Warehouse) -> Results:
-    """One row a story and one a post: score, foreshadowing, unexpectedness, keyword clusters
+    """One row a story, a scene and a post: score, foreshadowing, unexpectedness, keyword clusters
     and the four quality proxies. Only stories that changed are scored again."""
     yield from warehouse.publish(context, _show_scores)
 

@@ -1,5 +1,7 @@
 """Model-written stories for the tests."""
 
+import random
+
 HARVEST = [
     "Mara woke before dawn and walked down to the wheat field.",
     "Her brothers were already there, sharpening their scythes.",
@@ -25,3 +27,23 @@ SPANISH = "Había una vez una niña que vivía cerca del bosque. Un día salió 
 def planted(first, second, at=(1, 11)):
     early, late = at
     return " ".join([*HARVEST[:early], first, *HARVEST[early:late], second, *HARVEST[late:]])
+
+
+_PLACES = {
+    "harbour": ("Ines Bram", "quay sail anchor gull tide mast net barrel"),
+    "forest": ("Odo Wren", "oak moss fern stag owl thicket stream path"),
+    "palace": ("Ines Casimir", "throne herald banner stair guard crown tapestry hall"),
+}
+_VERBS = ["watched", "passed", "studied", "approached", "noticed", "ignored"]
+
+
+def game(*places, seed=0):
+    """Twenty posts of three sentences in each place."""
+    rng = random.Random(seed)
+
+    def sentence(place):
+        cast, things = (words.split() for words in _PLACES[place])
+        one, other = rng.sample(things, 2)
+        return f"{rng.choice(cast)} {rng.choice(_VERBS)} the {one} beside the {other}."
+
+    return [" ".join(sentence(place) for _ in range(3)) for place in places for _ in range(20)]

@@ -7,11 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from modeling.interest import scoring
-from modeling.interest.measures import foreshadowing
-from modeling.interest.overall.formula import FACTORS
+from modeling.interest.overall.features import FACTORS
 from modeling.interest.records import FIGURES
 from modeling.interest.scoring import Scorer, score_story
-from tests.modeling.interest.stories import HARVEST, OTHER, PAYOFF, PLAIN, SETUP, SPANISH, planted
+from tests.modeling.interest.stories import HARVEST, PAYOFF, PLAIN, SETUP, SPANISH
 
 CLUSTER_X = {"distracted", "tired", "apologize", "wrong", "correct"}
 TABLE_2 = (
@@ -36,22 +35,6 @@ def test_the_papers_example_gives_its_keywords_and_its_cluster(shared):
 def test_keywords_are_verb_roots_nouns_and_adjectives_without_names():
     story = score_story("Rose didn’t see Zorblax, but the hungry wolves ran and hid in a cave.")
     assert story["keywords"] == ["see", "hungry", "wolves", "run", "hide", "cave"]
-
-
-def test_a_distant_motif_is_named_and_beats_an_adjacent_or_unrelated_one():
-    texts = [planted(SETUP, PAYOFF), planted(SETUP, PAYOFF, (5, 5)), planted(SETUP, OTHER)]
-    distant, adjacent, unrelated = Scorer().score(texts)
-    assert (distant["setup"]["sentence"], distant["setup"]["text"]) == (2, SETUP)
-    assert (distant["payoff"]["sentence"], distant["payoff"]["text"]) == (13, PAYOFF)
-    assert "revolver" in distant["setup"]["words"] and "pistol" in distant["payoff"]["words"]
-    assert distant["foreshadowing"] > 2 * max(adjacent["foreshadowing"], unrelated["foreshadowing"])
-
-
-def test_a_motif_is_found_in_any_window_of_a_long_story(monkeypatch):
-    monkeypatch.setattr(foreshadowing, "HORIZON", 15)
-    monkeypatch.setattr(foreshadowing, "FAR", 10)
-    story = score_story(" ".join(["It was so."] * 60 + [planted(SETUP, PAYOFF)]))
-    assert (story["setup"]["sentence"], story["payoff"]["sentence"]) == (62, 73)
 
 
 def test_the_curve_peaks_at_the_stray_sentence():

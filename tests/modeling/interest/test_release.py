@@ -72,7 +72,7 @@ def test_a_change_costs_only_its_own_story_and_equals_a_build_from_nothing(
     story = f"import:{oldest['story_id']}"
 
     scored_stories.clear()
-    releases.add(home, [oldest | {"post_id": 9999, "posted_at": "2017-01-01", "text": PAYOFF}])
+    releases.add(home, [oldest | {"post_id": 1, "posted_at": None, "text": PAYOFF}])
     release = releases.build(home)
     second = scores(store, release), vectors(store, release)
     assert scored_stories == [story]

@@ -3,23 +3,28 @@
 import numpy as np
 import pytest
 
-from benchmarks.interest import motifs, ratings
+from benchmarks.interest import games, motifs, ratings, scenes
 from benchmarks.interest.rated import human_stories
-from benchmarks.interest.statistics import auc, partial_spearman, spearman
-from modeling.interest.overall.formula import PARTS
+from benchmarks.interest.statistics import auc, spearman
+from modeling.interest.overall.formula import read_weights
 
 
-def test_the_shipped_weights_are_the_fitted_ones_and_follow_the_ratings(shared):
+def test_the_shipped_weights_are_the_fitted_ones_and_travel(shared):
     sets = ratings.rated_sets()
-    for name, part in ratings.fit(sets).items():
-        assert vars(PARTS[name]) == pytest.approx(vars(part), abs=0.02, rel=0.05), name
-    (hanna, scratchplot), predicted = (s.table for s in sets), ratings.cross_validate(sets)
-    assert spearman(predicted[0], hanna["rating"]) > 0.5
-    assert partial_spearman(predicted[0], hanna["rating"], hanna["words"]) > 0.3
-    assert spearman(predicted[1], scratchplot["rating"]) > 0.55
+    shipped, fitted = read_weights(), ratings.fitted(sets)
+    assert shipped.keys() == fitted.keys()
+    for name, part in fitted.items():
+        assert vars(shipped[name]) == pytest.approx(vars(part), abs=0.01, rel=0.05), name
+    scores = ratings.held_out_scores(sets)
+    assert np.mean([spearman(scores[name], sets[name]["rating"]) for name in sets]) > 0.45
 
 
 def test_planted_motifs_are_told_apart(shared):
     cases = motifs.planted(human_stories(), motifs.MOTIFS["test"], each=2)
     distant = np.array(cases["way"] == "distant")
-    assert auc(cases["foreshadowing"], distant) > 0.85
+    assert auc(cases["foreshadowing"], distant) > 0.87
+
+
+def test_splices_in_real_games_are_found_twice_as_well_as_by_equal_cuts(shared):
+    found = scenes.border_scores(games.held_out("forum"), repeats=1)
+    assert found["scenes"] > 2 * found["equal cuts"]

@@ -32,6 +32,8 @@ def run_steps(home, **vectors):
 def scored(tmp_path_factory):
     home = Home(tmp_path_factory.mktemp("scored"))
     posts = sample_posts().filter(pl.col("story_id") <= 1008)
+    talk = pl.when(pl.col("position") == 3).then(pl.lit("\n((Stealth 1d20+4 = 17, guys.))"))
+    posts = posts.with_columns(text=pl.col("text") + talk.fill_null(""))
     add(home, posts.filter((pl.col("story_id") != 1008) | (pl.col("tab") != "ic")))
     run_steps(home)
     return home
@@ -123,13 +125,14 @@ def test_the_asset_the_command_and_the_function_agree(rpg, built, tmp_path):
     *from_asset, silent = rpg.json("interest")
     assert silent["reason"] == "the story has no in-character posts"
     folder = built["interest_scores"].path
-    texts = posts.group_by("story_id", maintain_order=True).agg(pl.col("text").str.join("\n\n"))
-    from_python = Scorer(event_order=folder).score(texts["text"])
-    assert len(from_asset) == 7
+    texts = posts.group_by("story_id", maintain_order=True).agg("text")
+    from_python = Scorer(event_order=folder).score(texts["text"].to_list())
+    assert not any("stealth" in story["keywords"] for story in from_asset)
+    assert len(from_asset) == 7 and any(story["pairs"] for story in from_asset)
     for stored, *others in zip(from_asset, from_file, from_python, strict=True):
         assert None not in [stored[name] for name in FIGURES]
         for other in others:
-            for name in (*FIGURES, "keywords", "clusters", "curve", "parts"):
+            for name in (*FIGURES, "keywords", "clusters", "curve", "parts", "explanation"):
                 assert stored[name] == other[name], name
 
     rows = pl.read_parquet(folder / "posts.parquet")
@@ -137,10 +140,17 @@ def test_the_asset_the_command_and_the_function_agree(rpg, built, tmp_path):
     for stored in from_asset:
         own = rows.filter(story_id=stored["story_id"])
         assert own["words"].sum() == stored["words"]
-        (setup,) = own.filter("has_setup").to_dicts()
-        assert setup["post_id"] == stored["setup"]["post_id"]
-        assert 0 <= stored["setup"]["sentence"] - setup["first_sentence"] < setup["sentences"]
-        assert stored["setup"]["text"] in posts.filter(post_id=setup["post_id"])["text"].item()
+        setups = [pair["setup"] for pair in stored["pairs"]]
+        assert own.filter("has_setup")["post_id"].to_list() == [s["post_id"] for s in setups[:1]]
+        for quoted in (*setups, *stored["peaks"]):
+            (post,) = own.filter(post_id=quoted["post_id"]).to_dicts()
+            assert 0 <= quoted["sentence"] - post["first_sentence"] < post["sentences"]
+            text = posts.filter(post_id=quoted["post_id"])["text"].item()
+            assert text[quoted["start"] : quoted["end"]] == quoted["text"]
+        in_scenes = [
+            (post, scene["scene"]) for scene in stored["scenes"] for post in scene["post_ids"]
+        ]
+        assert in_scenes == own.select("post_id", "scene").rows()
     assert (folder / "tsne.png").stat().st_size < 100_000
 
 
