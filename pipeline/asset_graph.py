@@ -39,7 +39,8 @@ def asset_graph() -> Graph:
 
 
 def _node(fields: dict[str, Any]) -> Node:
-    return Node(**fields | {"stored": fields["stored"] and Stored(**fields["stored"])})
+    stored = fields.pop("stored")
+    return Node(**fields, stored=Stored(**stored) if stored else None)
 
 
 def _source_digest() -> str:

@@ -1,5 +1,7 @@
 """Commands that bring artifacts up to date, and say where they are."""
 
+from typing import Any
+
 import click
 
 from pipeline.cli.base import Output, command, materialize, table
@@ -32,7 +34,10 @@ def build(home: Home, workers: int | None, action_rule: str | None) -> Output:
 
     # Every stage is named, so that the flags of an earlier `rpg build` do not last into this one.
     stages = [node.name for node in with_upstream(asset_graph(), ["corpus"])]
-    flags = {"pipeline": {"workers": workers}, "corpus": {"action_rule": action_rule}}
+    flags: dict[str, Any] = {
+        "pipeline": {"workers": workers},
+        "corpus": {"action_rule": action_rule},
+    }
     release = materialize(home, stages, flags).artifacts["corpus"]
     warnings = _warn(release)
     rows = [{"count": name, "value": value} for name, value in release.counts.items()]

@@ -30,9 +30,9 @@ def status(home: Home) -> Output:
     assets, advice = list(map(_row, found.standings)), found.next_command
     lines += ["", table(assets), "", f"Next: {advice}" if advice else "All up to date."]
     data = {"home": home.root, "posts": found.posts, "pages_left": found.pages_left}
-    data["odd_pages"] = odd_pages
     failure = RpgError("\n".join(found.problems)) if found.problems else None
-    return Output(data | {"assets": assets, "next": advice}, "\n".join(lines), failure)
+    rest = {"odd_pages": odd_pages, "assets": assets, "next": advice}
+    return Output(data | rest, "\n".join(lines), failure)
 
 
 def _row(standing: "Standing") -> dict[str, str | None]:
