@@ -7,7 +7,7 @@ import click
 
 from pipeline.cli import building, demo, interest, status, ui
 from pipeline.cli.base import home_option, json_option
-from pipeline.cli.corpus import export, releases, rules, splits
+from pipeline.cli.corpus import browsing, events, export, releases, rules, splits
 from pipeline.cli.models import training
 from pipeline.cli.posts import crawl, forget, importing
 from warehouse.errors import RpgError
@@ -48,10 +48,12 @@ for _module in (
     demo,
     crawl,
     building,
+    browsing,
     rules,
     splits,
     training,
     interest,
+    events,
     importing,
     export,
     releases,

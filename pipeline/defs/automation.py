@@ -20,9 +20,13 @@ STARTUP_SECONDS = 120
 
 refresh = dg.define_asset_job(
     "refresh",
-    (dg.AssetSelection.assets("interest_scores").upstream() | dg.AssetSelection.assets("report"))
+    (
+        dg.AssetSelection.assets("interest_scores", "events").upstream()
+        | dg.AssetSelection.assets("report")
+    )
     - dg.AssetSelection.assets("imported_posts"),
-    description="Recrawl, then rebuild the corpus, the scores and the report if anything changed.",
+    description="Recrawl, then rebuild the corpus, the scores, the report and the events if "
+    "anything changed.",
 )
 retrain = dg.define_asset_job(
     "retrain",

@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     import pandas as pd
     import polars as pl
 
+    from warehouse.releases.by_story import StoryTables
+    from warehouse.releases.search import Hit
+
 Split = Literal["train", "dev", "test"]
 Tab = Literal["ic", "char", "ooc"]
 SegmentKind = Literal["action", "speech", "thought", "narration", "ooc", "quote"]
@@ -212,6 +215,41 @@ class Release:
     def segments(self, kind: SegmentKind | None = None) -> Iterator[Segment]:
         _check_choice("kind", kind, get_args(SegmentKind))
         return (segment for story in self.stories() for segment in story.segments(kind))
+
+    def search(
+        self,
+        phrase: str,
+        *,
+        kind: SegmentKind | None = None,
+        character: str | None = None,
+        story: str | int | None = None,
+        split: Split | None = None,
+        tab: Tab | None = None,
+    ) -> Iterator[Hit]:
+        """The posts that have the phrase, as whole words in any letter case.
+
+        With a `kind` or a `character` (a name or an id), it must start in such a segment.
+        """
+        from warehouse.releases.search import Phrase, Scope, characters_called, find_phrase
+
+        _check_choice("kind", kind, get_args(SegmentKind))
+        _check_choice("split", split, get_args(Split))
+        _check_choice("tab", tab, get_args(Tab))
+        self._files("segments" if kind or character else "posts")
+        characters = characters_called(self.by_story, character) if character else None
+        story_id = None if story is None else self.story(story).story_id
+        return find_phrase(
+            self.by_story, Phrase(phrase), Scope(kind, characters, story_id, split, tab)
+        )
+
+    @cached_property
+    def by_story(self) -> StoryTables:
+        """The tables, for reading one story's rows as Polars frames."""
+        from warehouse.releases.by_story import StoryTables
+
+        if is_url(self.path):
+            raise InputError(f"That needs the release on a disk. Download {self.path} first.")
+        return StoryTables(self.path)
 
     @property
     def tables(self) -> list[str]:

@@ -35,6 +35,7 @@ def test_the_public_names(definitions):
             "evaluation",
         },
         "interestingness": {"interest_scores", "surprisal"},
+        "events": {"events"},
         "report": {"report"},
     }
     assert {job.name for job in definitions.jobs} == {"refresh", "retrain"}

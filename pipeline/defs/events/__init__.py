@@ -1,0 +1,1 @@
+"""The asset that says who does what to whom."""
