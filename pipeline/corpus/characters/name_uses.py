@@ -44,6 +44,7 @@ def name_uses(tokens: Tokens, pieces: Pieces, posts: pl.DataFrame) -> pl.DataFra
     opens_post = np.append(True, spans.text[1:] != spans.text[:-1])[piece]
     header = (kind == SegmentKind.OOC) & opens_post & (spans.first_word[piece] == whole.first)
     header &= ~tokens.has(Kind.WORD | Kind.COMMA | Kind.COLON, names.last + 1)
+    header &= ~tokens.spelled({"+"}, names.last + 1)  # "Stealth +4"
     subject = (pieces.subjects.at[piece] == whole.first) & (kind == SegmentKind.NARRATION)
     acts = tokens.has(Kind.VERB_LIKE, names.last + 1) & reads_as_subject(tokens, names.last)
     acts &= ~tokens.has(Kind.CLITIC, names.last + 1)

@@ -47,9 +47,11 @@ def _full_names(uses: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _is_full_name(first: str, last: str) -> bool:
+def _is_full_name(name: str) -> bool:
     """Stray capitals make names of "Tell Ana" and "Ana Smiles" too."""
-    verb = english.is_ordinary(last) and (last in verbs.FINITE or last.endswith(("ed", "s", "ing")))
+    first, *others = name.lower().split()
+    ordinary = filter(english.is_ordinary, others)
+    verb = any(word in verbs.FINITE or word.endswith(("ed", "s", "ing")) for word in ordinary)
     return english.is_name_like(first) and not verb
 
 
@@ -82,7 +84,7 @@ def gather_play(uses: pl.DataFrame, subjects: pl.DataFrame, shared: set[int]) ->
     ):
         writer_of(story, voice).introductions.setdefault(word, []).append(row)
     for story, name, first, last, sure in _full_names(uses).iter_rows():
-        if _is_full_name(first, last):
+        if _is_full_name(name):
             play = stories[story]
             # What stands before a name in speech is as often "Ahh" or "Poor" as a first name.
             for word, partner in [(first, last), (last, first)][: 1 + sure]:

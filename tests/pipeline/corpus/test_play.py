@@ -64,6 +64,11 @@ GAMES = {
         + [("ann", "Osk is right. He nods.")] * 2,
         {"ann": ["Unnamed"]},
     ),
+    "stray capitals": (
+        [*posts("ann", "Ilsa"), ("ann", "Ilsa Follows Borin inside.")],
+        {"ann": ["Ilsa"]},
+    ),
+    "only rolls": ([("ann", "Ilsa waves."), *[("ann", "Perception +7")] * 3], {"ann": ["Ilsa"]}),
     "a header": (
         [("ann", f"Ilsa Varn\nShe {deed}.") for deed in DEEDS],
         {"ann": ["Ilsa Varn"]},
