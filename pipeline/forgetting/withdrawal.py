@@ -58,7 +58,7 @@ def spared(store: Store, gone: ForgetList, traces: Traces, names: Collection[str
         name for name in built_on - clean - set(releases) if inputs[name] <= clean
     }:
         clean |= downstream
-    is_untouched = not traces or clean >= set(stored(store))
+    is_untouched = clean >= set(stored(store) if traces else releases)
     return sorted({*stored(store), _CHECKPOINTS} if is_untouched else clean)
 
 

@@ -46,10 +46,17 @@ _PROFILE = (
     r"|\b(?:twitter|x|instagram|facebook|github)\.com/|\b(?:t|paypal)\.me/|\btwitch\.tv/"
     r"|steamcommunity\.com/id/|(?:viewprofile&(?:amp;)?u|member\.php\?u|action=profile;u)=)"
 )
-_PROFILE_LINK = re.compile(rf"(?:(?<=[\w/]{{3}})|(?<!\S)){_PROFILE}([\w%~-]+(?:\.[\w%~-]+)*)")
-_NAMED_PROFILE_LINK = re.compile(rf"\[([^\[\]\n]{{1,80}})\]\([^\s()]{{0,200}}?{_PROFILE}")
+_PROFILE_LINK = re.compile(rf"(?:{_PROFILE}|(?<!\S)u/)([\w%~-]+(?:\.[\w%~-]+)*)")
+_NAMED_PROFILE_LINKS = (
+    re.compile(rf"\[([^\[\]\n]{{1,80}})\]\([^\s()]{{0,200}}?{_PROFILE}"),
+    re.compile(
+        rf"\[url=[^\s\]]{{0,200}}?{_PROFILE}[^\s\]]{{1,200}}\]([^\[\n]{{1,80}})", re.IGNORECASE
+    ),
+)
 _MENTION_MARKUP = re.compile(
-    r"<@!?[0-9]+>|\[(user|mention)=[^\]\n]{1,80}\](?:[^\[\n]{0,80}\[/\1\])?", re.IGNORECASE
+    r"<@!?[0-9]+>|\[(user|mention)(?:=[^\]\n]{1,80}\]|\](?=[^\[\n]{1,80}\[/\1\]))"
+    r"(?:[^\[\n]{0,80}\[/\1\])?",
+    re.IGNORECASE,
 )
 _QUOTE_SOURCE = re.compile(r"\[quote([= ][^\]\n]{1,200})\]", re.IGNORECASE)
 _MENTION = re.compile(r"(?<![^\W_])@(\w*[^\W\d_]\w*(?:-\w+)*)")
@@ -111,10 +118,11 @@ def _accounts(text: str) -> Iterator[Edit]:
 def _profiles(text: str) -> Iterator[Edit]:
     for found in _PROFILE_LINK.finditer(text):
         link = text[max(found.start() - 200, 0) : found.end()].split()[-1]
-        if link.startswith("/") or re.search(r"\w\.[a-z]{2,}[/:]|://", link):
+        if link.startswith(("/", "u/")) or re.search(r"\w\.[a-z]{2,}[/:]|://", link):
             yield *found.span(1), "member"
-    for found in _NAMED_PROFILE_LINK.finditer(text):
-        yield *found.span(1), MENTION
+    for pattern in _NAMED_PROFILE_LINKS:
+        for found in pattern.finditer(text):
+            yield *found.span(1), MENTION
 
 
 def _markup(text: str) -> Iterator[Edit]:
@@ -141,7 +149,7 @@ RULES: tuple[tuple[str, Rule], ...] = (
     (PHONE_SIGN, phone_numbers),
     (r"#[0-9]{4}", _tags),
     (_SERVICES, _accounts),
-    (r"/(?:user|member|u/|profile)|\.(?:com|me|tv)/|u=", _profiles),
-    (r"<@|\[(?i:user=|mention=|quote[= ])", _markup),
+    (r"/(?:user|member|profile)|u/|\.(?:com|me|tv)/|u=", _profiles),
+    (r"<@|\[(?i:user[=\]]|mention[=\]]|quote[= ])", _markup),
     (r"@\w", _mentions),
 )

@@ -14,8 +14,8 @@ _CONTEXT = 40
 # A shorter number needs words such as "call me" before it.
 _MIN_DIGITS = 9
 _JOINT = r"(?:[ \xa0./–-]| [–-] )"
-_END = r"(?![\w%]|[.,:/-][0-9])"
-_START = r"(?<![\w+#=$£€])(?<![0-9][.,:/-])(?<!\w/)"
+_END = r"(?:(?=x[0-9])|(?![\w%]|[.,:/-][0-9]))"
+_START = r"(?<![\w+#=$£€])(?<![0-9][.,:/-])(?<!\w/)(?<![A-Z]{2}-)"
 # Each form, and whether its punctuation alone makes it a phone number.
 _FORMS = [
     (re.compile(_START + form + _END), is_telling)
@@ -45,7 +45,8 @@ _FIGURES = (
     r"stats?|array|rolls?|rolled|dice|scores?|results?|damage|dmg|hp|mp|xp|exp|gold|gp|credits?"
     r"|cr|coins?|points?|price|costs?|range|population|total|serial|id|code|coordinates"
 )
-_LABEL_BEFORE = re.compile(rf"(?:\b(?:{_FIGURES})(?: of| is| are| were)?|\w ?[:=])\W*\Z", re.I)
+_FIGURE_BEFORE = re.compile(rf"\b(?:{_FIGURES})(?: of| is| are| were)?[ :=]*\Z", re.IGNORECASE)
+_LABEL_BEFORE = re.compile(r"\w ?[:=]\W*\Z")
 _UNIT_AFTER = re.compile(rf" ?(?:{_FIGURES}|years|miles|km|men|people|souls)\b", re.IGNORECASE)
 _DATE = re.compile(
     r"(?:19|20)[0-9]{2}([./-])[01][0-9]\1|[0-3]?[0-9]([./-])[0-3]?[0-9]\2[12][0-9]{3}\b"
@@ -86,7 +87,9 @@ def _are_figures(text: str, found: re.Match[str]) -> bool:
     groups = re.findall("[0-9]+", found[0])
     # Figures are not padded with zeros, and those in a row are of a size.
     is_dialled = found[0].startswith(("+", "0")) and max(map(len, groups)) > 3
-    labelled = _LABEL_BEFORE.search(_before(text, found)) or _UNIT_AFTER.match(text, found.end())
+    before = _before(text, found)
+    labelled = _LABEL_BEFORE.search(before) or _UNIT_AFTER.match(text, found.end())
+    is_figure = _FIGURE_BEFORE.search(before) and not (is_dialled and found[0].startswith("+"))
     dice = len(groups) > 3 and all(len(group) <= 2 and int(group) <= 20 for group in groups[1:])
     by_fives = len(groups) > 2 and all(group.endswith(("0", "5")) for group in groups)
-    return dice or by_fives or bool(labelled and not is_dialled)
+    return dice or by_fives or bool(is_figure or (labelled and not is_dialled))

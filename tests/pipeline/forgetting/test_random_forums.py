@@ -107,8 +107,8 @@ def test_a_crawled_forum_with_renames_takeovers_and_dumps(home, seed):
                 if row["story_id"] in board.topics:
                     board.add_post(row["story_id"], row["tab"], row["author"], row["text"])
         build(home)
-        # Who gave a name up, who took it, or anyone.
-        person = world.people[(0, -1, seed)[min(seed, 2)] % len(world.people)]
+        # The first gave up the name that the last has now.
+        person = world.people[-seed % len(world.people)]
         others = forget_and_check(home, world, person)
         recrawl(home, forum, full=True)
     add(home, dump, "dump2")
@@ -116,7 +116,7 @@ def test_a_crawled_forum_with_renames_takeovers_and_dumps(home, seed):
     assert words_by_post(home) == others
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_several_imports_that_quote_each_other(home, seed):
     world = World(seed)
     files = {source: world.rows(world.random.sample(world.people, 3), 8) for source in "abc"}

@@ -71,6 +71,10 @@ MASKED = {
     "[quote=Someone] left open": "[quote] left open",
     "See roleplayerguild.com/users/some-one.": "See roleplayerguild.com/users/member.",
     "[Quillon](https://f.example/members/quillon.5/)": "[@member](https://f.example/members/member/)",
+    "[mention]Zed[/mention], u/zedq, https://twitter.com/zedq, 555-867-5309x12": (
+        "@member, u/member, https://twitter.com/member, [phone]x12"
+    ),
+    "[url=https://f.example/users/zed]Zed[/url]": "[url=https://f.example/users/member]@member[/url]",
     "ZoÃ«_77 wrote it": "@member wrote it",
 }
 FICTION = [
@@ -78,6 +82,7 @@ FICTION = [
     "Red 5 rolled a d20 and 2d6+3 @ +7. Raven, a night owl, saw a brisk otter and a dark raven.",
     "She lit a lightsaber, and with lightsaber held high she chased the blackbird. Wolf 13/20.",
     "MAster, I have rope 20 and Rope 20. It beeped: 01100001 01101100 0110000101101100.",
+    "Coordinates 045 123 7788, unit TK-421-555-1234, and you/they see the [user] prompt.",
     "From 1914-1918 it cost 1,200,000 or 1000000000 coins, at 100-1000 a day.",
     "Born 01.02.1999 or 2016-03-21 14:05, 6'5, STR +2, rolls 12 14 10 15 13.",
     "The cell held 100-1000 prisoners. The number of ships was 250-1500. Call 100-1000 men.",
