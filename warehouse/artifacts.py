@@ -27,6 +27,9 @@ from warehouse.unfinished import refuse_while_forgetting
 FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 CURRENT = "current"
+REBUILD_OR_RESTORE = (
+    "`rpg run` rebuilds a current version; restore an older one, or delete its folder."
+)
 _PUBLISHED = ".published.json"
 _VERSION = re.compile(r"[0-9a-f]{16}")
 _DRAFT, _LINK, _WITHDRAWN = _UNFINISHED = (".draft", ".link", ".withdrawn")
@@ -111,7 +114,7 @@ class Artifact:
     @classmethod
     def read(cls, path: Path) -> "Artifact":
         """The artifact at exactly this path, which may be a URL's."""
-        manifest = read_json(path / MANIFEST)
+        manifest = read_json(path / MANIFEST, cure=REBUILD_OR_RESTORE)
         if manifest is None:
             raise InputError(f"{path} is not an rpg-corpus artifact: it has no {MANIFEST}.")
         try:
@@ -122,8 +125,7 @@ class Artifact:
             return cls(path, spec, outcome, manifest["version"], manifest["checksums"])
         except (KeyError, TypeError) as error:
             raise RpgError(
-                f"{path / MANIFEST} is damaged: {error} is wrong or missing. "
-                "Restore it from a backup, or delete its folder."
+                f"{path / MANIFEST} is damaged: {error} is wrong or missing. {REBUILD_OR_RESTORE}"
             ) from error
 
     @property

@@ -9,7 +9,7 @@ from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from warehouse.artifacts import Store, find_damage
+from warehouse.artifacts import REBUILD_OR_RESTORE, Store, find_damage
 from warehouse.errors import RpgError
 from warehouse.home import Home
 
@@ -24,6 +24,7 @@ _ADVICE = {
 }
 # With less room than this, a failed write has one likely cause whatever the library calls it.
 _FULL_BYTES = 1 << 20
+_PLAIN = (RpgError, BrokenPipeError, KeyboardInterrupt, SystemExit, GeneratorExit)
 
 
 @contextmanager
@@ -31,10 +32,8 @@ def explained(home: Home, *passing: type[BaseException]) -> Iterator[None]:
     """Turn an error that the disk or a damaged file caused into an RpgError. Bugs pass."""
     try:
         yield
-    except (RpgError, BrokenPipeError, KeyboardInterrupt, SystemExit, GeneratorExit, *passing):
-        raise
     except BaseException as error:  # A panic in a library written in Rust is no Exception.
-        if cause := diagnose(error, home):
+        if not isinstance(error, _PLAIN + passing) and (cause := diagnose(error, home)):
             raise RpgError(cause) from error
         raise
 
@@ -53,10 +52,7 @@ def diagnose(error: BaseException, home: Home) -> str | None:
     if _is_full(home.root):
         return f"The disk of {home.root} is full. {_NO_ROOM}"
     if damaged := _damaged_file(Store(home)):
-        return (
-            f"{damaged} is damaged or missing. `rpg run` rebuilds a current version; restore an "
-            "older one from a backup, or delete its folder. `rpg verify` lists all damage."
-        )
+        return f"{damaged} is damaged or missing. {REBUILD_OR_RESTORE} `rpg verify` lists all."
     if isinstance(error, OSError):
         return f"{error}."
     if fault := re.search(r"(?im)^(parquet:|.*(?:parquet (?:magic|file size)|thrift)).*", told):

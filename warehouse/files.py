@@ -59,14 +59,14 @@ def write_json(path: Path, value: Any) -> None:
         draft.write_text(text + "\n", encoding="utf-8")
 
 
-def read_json(path: Path, default: Any = None) -> Any:
+def read_json(path: Path, default: Any = None, cure: str = "Restore it from a backup.") -> Any:
     """The value stored at `path`, or `default` if there is no such file."""
     try:
         return json.loads(path.read_bytes())
     except FileNotFoundError:
         return default
     except ValueError as error:
-        raise RpgError(f"{path} is damaged ({error}). Restore it from a backup.") from error
+        raise RpgError(f"{path} is damaged ({error}). {cure}") from error
 
 
 def make_private_folder(path: Path) -> None:

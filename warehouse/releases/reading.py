@@ -305,7 +305,10 @@ class Release:
 
     def _rows(self, table: str) -> RowGroups:
         if table not in self._tables:
-            self._tables[table] = RowGroups(self._files(table), _COLUMNS[table], _ADDED_COLUMNS)
+            stories = None if table == "stories" else self._rows("stories")
+            self._tables[table] = RowGroups(
+                self._files(table), _COLUMNS[table], _ADDED_COLUMNS, stories
+            )
         return self._tables[table]
 
 

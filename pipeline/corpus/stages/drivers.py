@@ -67,7 +67,7 @@ class Draft:
         recipe = replace(self.spec, inputs=common).version
 
         def checked(names: list[str]) -> list[Any]:
-            self.log(f"Building {len(names)} of the {len(keys)} parts of {self.spec.kind}.")
+            self.log(f"Building {len(names)} of the {len(keys)} parts.")
             for artifact in self.inputs.values():
                 require_whole(artifact, names)
             return build(names)

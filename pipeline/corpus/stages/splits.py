@@ -92,11 +92,14 @@ def split_sizes(release: Artifact) -> dict[str, dict[str, int | float]]:
 def _released_splits(home: Home) -> dict[str, str]:
     import pyarrow.parquet as pq
 
-    release, splits = Store(home).earlier(RELEASE_KIND), {}
-    for name in release.checksums if release else ():
-        if release and name.startswith("stories.parquet") and not release.damaged_files([name]):
-            stories = pq.ParquetFile(release.path / name).read(["story_id", "split"]).to_pydict()
-            splits.update(zip(stories["story_id"], stories["split"], strict=True))
+    release = Store(home).earlier(RELEASE_KIND)
+    if release is None:
+        return {}
+    files = {name for name in release.checksums if name.startswith("stories.parquet")}
+    splits: dict[str, str] = {}
+    for name in files.difference(release.damaged_files(files)):
+        stories = pq.ParquetFile(release.path / name).read(["story_id", "split"]).to_pydict()
+        splits.update(zip(stories["story_id"], stories["split"], strict=True))
     return splits
 
 

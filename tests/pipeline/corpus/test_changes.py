@@ -12,7 +12,7 @@ from pipeline.corpus.stages import drivers, partitions
 from pipeline.importers import import_files
 from pipeline.versioning.planner import Planner
 from tests.pipeline.corpus.games import babble, frame, game, release_of, splits_of
-from warehouse import raw
+from warehouse import open_release, raw
 from warehouse.artifacts import Store
 from warehouse.errors import InputError, RpgError
 from warehouse.files import files_in
@@ -74,6 +74,10 @@ def test_new_posts_and_a_new_member_cost_their_own_part_alone(home, read):
     }
     assert len(stored_again) == 1 < len(list((second.path / "stories.parquet").iterdir()))
     assert [len(Store(home).stored(kind)) for kind in (*STAGES, "corpus")] == [1, 1, 1, 2]
+    opened, posts = open_release(home.root), table(second, "posts")
+    for story in splits_of(second):
+        found = [post.post_id for post in opened.story(story).posts()]
+        assert found == posts.filter(story_id=story)["post_id"].to_list()
     assert not first.damaged_files() and table(first, "posts").height == len(rows)
 
 
