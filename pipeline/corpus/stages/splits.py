@@ -24,17 +24,15 @@ TELLING_ACTIONS = 10
 
 
 def read_ledger(path: Path) -> dict[str, str]:
-    stored = read_json(path, {"format_version": FORMAT_VERSION, "splits": {}})
+    cure = "Restore it, or delete it: the stories of the current release then stay in their splits."
+    stored = read_json(path, {"format_version": FORMAT_VERSION, "splits": {}}, cure)
     try:
         require_known_format(stored["format_version"], FORMAT_VERSION, path)
         whole = set(stored["splits"].values()) <= set(SPLITS)
     except (KeyError, TypeError, AttributeError):
         whole = False
     if not whole:
-        raise RpgError(
-            f"The split ledger {path} is damaged. Restore it, or delete it: the stories of the "
-            "current release then stay in their splits."
-        )
+        raise RpgError(f"The split ledger {path} is damaged. {cure}")
     return dict(stored["splits"])
 
 
