@@ -14,6 +14,8 @@ from pkgutil import resolve_name
 import polars as pl
 import pytest
 
+from modeling.interest.release.stored import stored_stories
+from modeling.interest.scoring import Scorer
 from modeling.lm import load
 from pipeline.asset_graph import asset_graph
 from pipeline.history.instance import open_instance
@@ -135,6 +137,11 @@ def test_its_release_models_scores_and_history_open(old, tmp_path):
     (tmp_path / "sheets.txt").write_text("Ana is a shy archer.\nBen is a loud cook.\n")
     (tmp_path / "actions.txt").write_text("She drew her bow and waited.\n")
     rpg("match", "--sheets", tmp_path / "sheets.txt", "--actions", tmp_path / "actions.txt")
+
+    scores = store.current("interest_scores")
+    assert len(stored_stories(scores.path)) == scores.counts["stories"]
+    (told,) = Scorer(event_order=scores.path).score([[post.text for post in story.posts("ic")]])
+    assert told["temporal_ordering"] > 0
 
     page = Path(rpg.json("report")["path"]).read_text(encoding="utf-8")
     perplexity = store.current("evaluation-best").details["perplexity"]["action-lms"]["test"]

@@ -14,8 +14,8 @@ from modeling.interest.records import Record
 from modeling.interest.scoring import Scorer
 
 APART = (20, 200)
-LONGEST = 1000  # posts; longer games would take most of the time
-REPEATS = 3
+LONGEST = 500  # posts; longer games would take most of the time
+REPEATS = 2
 
 
 def plant(game: Game, motif: list[str], rng: random.Random) -> Game:

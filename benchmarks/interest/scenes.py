@@ -36,8 +36,8 @@ def f1(found: list[list[int]], true: list[list[int]], tolerance: int) -> float:
     return 2 * hits / sum(map(len, found + true))
 
 
-def border_scores(games: list[Game], repeats: int, tolerance: int = 1) -> dict[str, float]:
-    """F1 of our cuts, and of equal ones that are told the true number of borders."""
+def border_scores(games: list[Game], repeats: int) -> dict[str, list[float]]:
+    """F1, exact and within a post, of our cuts and of equal ones that are told how many to make."""
     rng = random.Random(0)
     long = [game for game in games if len(game) >= STRETCHES * POSTS[1]]
     cases = [spliced(game, rng) for game in long for _ in range(repeats)]
@@ -48,17 +48,15 @@ def border_scores(games: list[Game], repeats: int, tolerance: int = 1) -> dict[s
             [round(len(posts) * n / STRETCHES) for n in range(1, STRETCHES)] for posts, _ in cases
         ],
     }
-    return {name: f1(cuts, [b for _, b in cases], tolerance) for name, cuts in found.items()}
+    true = [borders for _, borders in cases]
+    return {name: [f1(cuts, true, posts) for posts in (0, 1)] for name, cuts in found.items()}
 
 
 def main() -> None:
+    print_row("F1", "exact", "within a post")
     for source in ("forum", "chat"):
-        for tolerance in (0, 1):
-            scores = border_scores(held_out(source), 5, tolerance)
-            print_row(
-                f"{source}, F1 within {tolerance} posts",
-                *(f"{k} {v:.2f}" for k, v in scores.items()),
-            )
+        for name, scores in border_scores(held_out(source), repeats=4).items():
+            print_row(f"{source}: {name}", *(f"{score:.2f}" for score in scores))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from modeling.interest.measures import CURVES
 from modeling.interest.measures.foreshadowing.pairs import Foreshadowing, find_foreshadowing
 from modeling.interest.overall.features import FACTORS, FEATURES
 from modeling.interest.overall.flow import flow
-from modeling.interest.overall.formula import Weights, combine, fluency, parts_of, read_weights
+from modeling.interest.overall.formula import Weights, combine, parts_of, read_weights
 from modeling.interest.overall.wording import wording
 from modeling.interest.prose.groups import Figures, means, weighted_means
 from modeling.interest.prose.meaning import Meaning
@@ -58,9 +58,8 @@ class Assessment:
         found = {
             **measured,
             **wording(self.stories, scenes),
-            **flow(self.meaning, scenes, self.curves["unexpectedness"]),
+            **flow(self.meaning, scenes),
             "foreshadowing": self.foreshadowing.strengths[scenes.story],
-            "fluency": fluency(measured["grammaticality"]),
         }
         return {name: found[name] for name in FEATURES | FACTORS}
 

@@ -10,8 +10,11 @@ from modeling.vectors.table import Floats, Ints, dots, unit
 RECENT_SENTENCES = 5
 
 
-def unexpectedness(meaning: Meaning) -> Floats:
-    """Each sentence's cosine distance from the story so far and the last few sentences, equally."""
+def unexpectedness(meaning: Meaning, memory: int | None = None) -> Floats:
+    """Each sentence's cosine distance from the story so far and the last few sentences, equally.
+
+    With `memory`, the story so far goes back only so many sentences.
+    """
     worded = np.flatnonzero(meaning.sentences.any(axis=1))
     vectors = unit(meaning.sentences[worded])
     so_far = np.zeros_like(vectors)
@@ -21,6 +24,8 @@ def unexpectedness(meaning: Meaning) -> Floats:
     place = np.arange(len(story))
     start = np.searchsorted(story, story)
     recent = so_far - so_far[np.maximum(place - RECENT_SENTENCES, start)]
+    if memory:
+        so_far -= so_far[np.maximum(place - memory, start)]
     distance = np.maximum(1 - dots(vectors, unit(unit(so_far) + unit(recent))), 0)
     curve = np.full(len(meaning.sentences), np.nan, np.float32)
     curve[worded] = np.where(place > start, distance, np.nan)

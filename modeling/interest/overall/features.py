@@ -61,7 +61,9 @@ FEATURES = {
 # These multiply the score, so that gibberish and repetition cannot be made up for.
 FACTORS = {
     "fluency": Feature(
-        "Near 1 for prose; a half when 14% of the words are in error.", "", "broken grammar"
+        "Near 1 for prose; a half when 14% of the words are in error, or only 15% function words.",
+        "",
+        "broken grammar",
     ),
     "originality": Feature(
         "The share of words outside a run of five that also stands in the 1,000 words before.",

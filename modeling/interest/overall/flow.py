@@ -2,26 +2,28 @@
 
 import numpy as np
 
+from modeling.interest.measures.unexpectedness import unexpectedness
 from modeling.interest.prose.groups import Figures, means, sums
 from modeling.interest.prose.meaning import Meaning
 from modeling.interest.prose.scenes import Scenes
-from modeling.vectors.table import Floats, dots, unit
+from modeling.vectors.table import dots, unit
 
 BEST_UNEXPECTEDNESS = 0.74  # sentences drawn at random from many stories come to 0.8
+MEMORY = 15  # sentences; beside the whole of a long story, no sentence would seem new
 RECENT_SENTENCES = 5
 RESTATED = 0.5  # the cosine from which a sentence begins to count as a restatement
 FULL_SENTENCE = 5  # keywords; a fragment or a short line of speech says too little to be judged
 RELATED = 0.2  # a last sentence with this cosine to its scene belongs to it by three quarters
-USUAL_BELONGING = 0.85
+SHORTFALL = 0.33  # an ordinary last sentence belongs by 1 - SHORTFALL / sqrt(sentences)
 
 
-def flow(meaning: Meaning, scenes: Scenes, unexpectedness: Floats) -> dict[str, Figures]:
+def flow(meaning: Meaning, scenes: Scenes) -> dict[str, Figures]:
     stories, scene, count = meaning.stories, scenes.of_sentence, len(scenes)
     keywords = np.bincount(meaning.keywords.sentence, minlength=stories.sentences)
     fullness = np.minimum(keywords / FULL_SENTENCE, 1) ** 2
     vectors = unit(meaning.sentences)
 
-    excess = means(unexpectedness, scene, count) - BEST_UNEXPECTEDNESS
+    excess = means(unexpectedness(meaning, MEMORY), scene, count) - BEST_UNEXPECTEDNESS
     lengths = np.log1p(np.bincount(stories.words.sentence, minlength=stories.sentences))
     follows = np.diff(stories.story, prepend=-1) == 0
     steps = np.where(follows, abs(np.diff(lengths, prepend=0)), np.nan)
@@ -33,7 +35,8 @@ def flow(meaning: Meaning, scenes: Scenes, unexpectedness: Floats) -> dict[str, 
 
     last, sentences = scenes.last, scenes.last - scenes.first + 1
     rest = sums(vectors, np.arange(stories.sentences), scene, count) - vectors[last]
-    belongs = np.tanh(dots(vectors[last], unit(rest)) / RELATED) - USUAL_BELONGING
+    usual = 1 - SHORTFALL / np.sqrt(sentences)
+    belongs = np.tanh(dots(vectors[last], unit(rest)) / RELATED) - usual
     return {
         "surprise": np.where(excess < 0, excess, -3 * excess * means(fullness, scene, count)),
         "rhythm": means(steps, scene, count),

@@ -14,7 +14,6 @@ from modeling.interest.settings import SHIPPED_WEIGHTS, WEIGHTS_FILE
 from warehouse.errors import InputError
 
 LIMIT = 2.5  # standard deviations: a part nears this, so stuffing a story gains less and less
-GIBBERISH = 0.14  # the share of words in error at which the score is halved
 SCENE_SPREAD = 0.04  # the usual standard deviation of score among one game's scenes
 PRIOR_SCENES = 2  # how many scenes that figure counts as
 
@@ -50,10 +49,6 @@ def read_weights(folder: Path = SHIPPED_WEIGHTS) -> dict[str, Part]:
 def write_weights(weights: Weights, folder: Path) -> None:
     stored = {name: asdict(part) for name, part in weights.items()}
     (folder / WEIGHTS_FILE).write_text(json.dumps(stored, indent=2) + "\n", encoding="utf-8")
-
-
-def fluency(grammaticality: Figures) -> Figures:
-    return 1 / (1 + ((1 - grammaticality) / GIBBERISH) ** 6)
 
 
 def parts_of(features: Mapping[str, Figures], weights: Weights) -> dict[str, Figures]:

@@ -14,6 +14,8 @@ DORMANT = 40  # words after which a keyword is taken up again, rather than just 
 UNCOMMON_RANK = 650
 ORDINARY_RARITY = 7.0  # the mean log rank of the keywords of published fiction
 REPEAT_WORDS, REPEAT_WINDOW = 5, 1000
+# The shares of words in error, and of function words, at which the score is halved.
+GIBBERISH, WORD_LIST = 0.14, 0.15
 
 
 def wording(stories: Stories, scenes: Scenes) -> dict[str, Figures]:
@@ -29,7 +31,11 @@ def wording(stories: Stories, scenes: Scenes) -> dict[str, Figures]:
         np.log1p(rank.clip(0)), is_new * (is_keyword & (rank >= 0)), scene, count
     )
     returns = (since > DORMANT) & (since < WINDOW) & ((rank < 0) | (rank > UNCOMMON_RANK))
+    errors = means(words.error, scene, count)
+    # About half of prose is function words, which a few words cannot disprove.
+    function_share = (np.bincount(scene, is_function, count) + 2) / (scenes.words + 4)
     return {
+        "fluency": 1 / (1 + (errors / GIBBERISH) ** 6 + (WORD_LIST / function_share) ** 6),
         "vocabulary": means(is_new * is_content, scene, count),
         "phrasing": means(is_new * is_function, scene, count),
         "specificity": -np.log1p(np.exp(3 * (ORDINARY_RARITY - rarity))),

@@ -34,16 +34,9 @@ def score_release(
     if earlier and earlier.damaged_files():
         earlier = None
     settings = scorer.settings.model_dump(exclude={"seed", "weights"})
-    rules = digest(
-        [
-            rule_version,
-            RELEASE,
-            scorer.vectors.name,
-            settings,
-            repr(scorer.weights),
-            repr(schemas(scorer.weights)),
-        ]
-    )
+    # The corpus's rules cover the tokenizer, which the scores share.
+    versions = [rule_version, release.spec.rule_version, RELEASE, scorer.vectors.name]
+    rules = digest([versions, settings, repr(scorer.weights), repr(schemas(scorer.weights))])
     written: list[str] = []
 
     def build(parts: list[str]) -> list[None]:

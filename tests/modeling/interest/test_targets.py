@@ -27,4 +27,4 @@ def test_planted_motifs_are_told_apart(shared):
 
 def test_splices_in_real_games_are_found_twice_as_well_as_by_equal_cuts(shared):
     found = scenes.border_scores(games.held_out("forum"), repeats=1)
-    assert found["scenes"] > 2 * found["equal cuts"]
+    assert found["scenes"][1] > 2 * found["equal cuts"][1]

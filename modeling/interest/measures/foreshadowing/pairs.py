@@ -17,7 +17,7 @@ LEAST_LIKENESS, FULL_LIKENESS = 0.05, 0.15  # without rivals, a faint likeness w
 BASE = 0.3  # added to the evidence, so that a poor pair comes to 0, as a near one does
 # The evidence of an ordinary text's best pair is about CHANCE - FEWER_TRIES / sqrt(sentences). It
 # levels off because a longer text has more tries, but also more rivals to each.
-CHANCE, FEWER_TRIES = 0.57, 0.55
+CHANCE, FEWER_TRIES = 0.555, 0.45
 FEW_SENTENCES = 16  # a shorter story is held to the level of one this long
 SPREAD = 0.09  # of the best evidence among ordinary texts of one length
 ORDINARY_ODDS = 0.3  # so that an ordinary best pair has a strength of 0.23
