@@ -63,7 +63,10 @@ def check_lengths(rows: pl.DataFrame) -> None:
 
 def tidy(cells: pl.Series) -> pl.Series:
     """Text without the differences that nobody sees."""
-    odd = cells.str.contains(r"[\r\u00a0\x00\p{M}\u1100-\u11ff]")
+    beyond_ascii = pl.when(cells.str.len_bytes() > cells.str.len_chars()).then(cells)
+    odd = pl.select(
+        beyond_ascii.str.contains(r"[\u00a0\p{M}\u1100-\u11ff]") | cells.str.contains(r"[\r\x00]")
+    ).to_series()
     if odd.any():
         # Normalising is slow, and only matters where a letter comes in pieces.
         even = pl.when(odd).then(cells).str.replace_all(r"\r+\n?", "\n")

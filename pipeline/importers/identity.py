@@ -10,9 +10,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from pipeline.importers import spool
 from pipeline.importers.cells import place, refuse
 from pipeline.importers.markup import RULES_VERSION
-from pipeline.importers.spool import Spool, in_groups
+from pipeline.importers.spool import Spool
 
 APART = "If they are different collections, import each with its own --source NAME"
 # A column that a file leaves out says nothing, so it cannot disagree with what is stored.
@@ -54,7 +55,7 @@ def slot_numbers(rows: Spool) -> NDArray[np.int32]:
         return np.zeros(0, np.int32)
     numbers = np.zeros(len(rows), np.int32)
     index = rows.scan().select("row", "file", pl.col(*_TAB).hash(), order="posted_at")
-    for stories in _story_groups(index):
+    for stories in _groups(index, pl.col("story_id")):
         group = _in_order(index.filter(pl.col("story_id").is_in(stories)).collect())
         nth = group.select(pl.int_range(pl.len()).over("file", *_TAB)).to_series()
         numbers[group["row"].to_numpy()] = nth.to_numpy()
@@ -94,17 +95,19 @@ def decide(index: Spool, stored: Spool, *, replace: bool) -> Decisions:
     if not size:
         return decided
     rows = index.scan().with_columns(pl.col("origin").cast(pl.Categorical))
-    groups = _story_groups(rows)
+    section = _section(rows)
+    groups = _groups(rows, section)
     if len(groups) > 1:
-        _refuse_ids_in_two_stories(rows, len(groups))
-    for stories in groups:
-        group = rows.filter(pl.col("story_id").is_in(stories)).collect()
-        group = _without_repeats(_in_order(group))
-        near = pl.col("story_id").is_in(stories) | pl.col("post_id").is_in(
-            group["post_id"].implode()
-        )
-        old = stored.scan().filter(near).collect() if len(stored) else _no_posts(group)
-        group = _with_outcomes(_with_positions(group, old), old, replace=replace)
+        _refuse_ids_in_two_sections(rows, section, len(groups))
+    for sections in groups:
+        is_here = section.is_in(sections)
+        group = _without_repeats(_in_order(rows.filter(is_here).collect()))
+        old = _no_posts(group)
+        if len(stored):
+            is_named = pl.col("post_id").is_in(group["post_id"].implode())
+            old = stored.scan().filter(is_here | is_named).collect()
+        group = _with_positions(group, old, _not_among(old, group, rows))
+        group = _with_outcomes(group, old, replace=replace)
         at = group["row"].to_numpy()
         decided.outcome[at] = group["outcome"].to_numpy()
         decided.position[at] = group["position"].to_numpy()
@@ -112,9 +115,28 @@ def decide(index: Spool, stored: Spool, *, replace: bool) -> Decisions:
     return decided
 
 
-def _story_groups(rows: pl.LazyFrame) -> list[pl.Series]:
-    sizes = rows.group_by("story_id").agg(pl.len(), pl.col("row").min()).sort("row").collect()
-    return [stories.implode() for stories in in_groups(sizes, "story_id")]
+def _section(rows: pl.LazyFrame) -> pl.Expr:
+    """A key for the rows that are judged together: a story, or a stretch of its positions."""
+    unplaced = rows.filter(pl.col("position").is_null()).select(pl.col("story_id").unique())
+    is_whole = pl.col("story_id").is_in(unplaced.collect()["story_id"].implode())
+    stretch = pl.when(is_whole).then(0).otherwise(pl.col("position").abs() // spool.GROUP_ROWS)
+    return pl.col("story_id").xor(stretch.cast(pl.UInt64))
+
+
+def _groups(rows: pl.LazyFrame, key: pl.Expr) -> list[pl.Series]:
+    """The values of `key`, in groups of about GROUP_ROWS rows."""
+    sizes = rows.group_by(key=key).agg(pl.len(), pl.col("row").min()).sort("row").collect()
+    group = (pl.col("len").cast(pl.Int64).cum_sum() - pl.col("len")) // spool.GROUP_ROWS
+    return [keys["key"].implode() for keys in sizes.with_columns(group=group).partition_by("group")]
+
+
+def _not_among(stored: pl.DataFrame, group: pl.DataFrame, rows: pl.LazyFrame) -> pl.DataFrame:
+    """The slots of the stored posts that the import does not have, in this group or another."""
+    others = stored.select("post_id", *_SLOT).join(group, on="post_id", how="anti")
+    if others.is_empty():
+        return others
+    moved = rows.select("post_id").filter(pl.col("post_id").is_in(others["post_id"].implode()))
+    return others.join(moved.collect(), on="post_id", how="anti")
 
 
 def _no_posts(rows: pl.DataFrame) -> pl.DataFrame:
@@ -127,9 +149,9 @@ def _in_order(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.sort("file", pl.when(all_dated).then("order"), "row")
 
 
-def _refuse_ids_in_two_stories(rows: pl.LazyFrame, parts: int) -> None:
+def _refuse_ids_in_two_sections(rows: pl.LazyFrame, section: pl.Expr, parts: int) -> None:
     for part in range(parts):
-        ids = rows.filter(pl.col("post_id") % parts == part).select("post_id", "story_id").collect()
+        ids = rows.filter(pl.col("post_id") % parts == part).select("post_id", section).collect()
         shared = ids.unique().filter(pl.col("post_id").is_duplicated())["post_id"].head(1000)
         if shared.len():
             _without_repeats(rows.filter(pl.col("post_id").is_in(shared.implode())).collect())
@@ -157,13 +179,12 @@ def _differs(*names: str) -> pl.Expr:
     )
 
 
-def _with_positions(rows: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
+def _with_positions(rows: pl.DataFrame, stored: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
     """Posts with no position keep their stored one, or follow their tab's last, in order."""
     known = stored.select("post_id", *_TAB, stored_position="position")
     slots = rows.select("post_id", *_SLOT, "origin", "line")
     slots = slots.join(known, on=("post_id", *_TAB), how="left", maintain_order="left")
     slots = slots.with_columns(position=pl.coalesce("position", "stored_position"))
-    others = stored.select("post_id", *_SLOT).join(slots, on="post_id", how="anti")
     taken = pl.concat([others, slots.drop("stored_position")], how="diagonal").drop_nulls(
         "position"
     )

@@ -15,6 +15,7 @@ from warehouse.files import flush
 
 # Changing one row rewrites its file.
 FILE_BYTES = 64 << 20
+_NEVER_REPEATED = ("post_id", "text", "html")
 
 
 @contextmanager
@@ -28,7 +29,12 @@ def new_files(folder: Path, rows: Iterable[pl.DataFrame]) -> Iterator[list[AddAc
     try:
         for first in tables:
             files.append(folder / f"part-{len(files):05}-{uuid.uuid4()}.snappy.parquet")
-            options = {"write_statistics": False, "store_schema": False}
+            repeating = [name for name in first.column_names if name not in _NEVER_REPEATED]
+            options = {
+                "use_dictionary": repeating,
+                "write_statistics": False,
+                "store_schema": False,
+            }
             with pq.ParquetWriter(files[-1], first.schema, **options) as writer:
                 size = 0
                 for table in chain([first], tables):

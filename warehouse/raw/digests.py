@@ -1,7 +1,7 @@
 """Hashes of raw rows. Those of a data file are kept, so an unchanged file is not read again."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,7 +13,8 @@ from warehouse.raw.delta import scan_files
 
 # A row's hash is four numbers of 32 bits, so that the hashes of a story add up in any order.
 HASH = [f"hash{number}" for number in range(4)]
-_ROWS = pl.Schema({"post_id": pl.String, "bytes": pl.UInt32, **dict.fromkeys(HASH, pl.UInt32)})
+_IDS = ("post_id", "story_id")
+_ROWS = pl.Schema(dict.fromkeys(_IDS, pl.String) | dict.fromkeys(("bytes", *HASH), pl.UInt32))
 
 
 def row_hashes(rows: pl.DataFrame) -> pl.DataFrame:
@@ -27,33 +28,34 @@ def row_hashes(rows: pl.DataFrame) -> pl.DataFrame:
 
 def post_hashes(
     files: Sequence[str], stored: pl.Schema, content: list[str], cache: Path
-) -> pl.DataFrame:
-    """For each row of these files: its `post_id`, its text's `bytes`, and its content's hash."""
+) -> Iterator[pl.DataFrame]:
+    """File by file, each visible row's ids, its text's `bytes`, and its content's hash."""
 
     def hashed(file: str) -> pl.DataFrame:
-        batches = scan_files([file], stored).select(content).collect_batches(chunk_size=5_000)
+        visible = scan_files([file], stored).filter(pl.col("removed_at").is_null())
+        batches = visible.select(content).collect_batches(chunk_size=5_000)
         size = pl.col("text").str.len_bytes().fill_null(0)
-        rows = (batch.select("post_id", bytes=size).hstack(row_hashes(batch)) for batch in batches)
+        rows = (batch.select(*_IDS, bytes=size).hstack(row_hashes(batch)) for batch in batches)
         return pl.concat([_ROWS.to_frame(), *rows])
 
-    return pl.concat([_ROWS.to_frame(), *for_each_file(files, hashed, content, cache)])
+    yield _ROWS.to_frame()
+    yield from for_each_file(files, hashed, [content, _ROWS.names()], cache)
 
 
 def for_each_file(
     files: Sequence[str], compute: Callable[[str], pl.DataFrame], recipe: object, cache: Path
-) -> list[pl.DataFrame]:
+) -> Iterator[pl.DataFrame]:
     """What `compute` gives for each data file, from `cache` as long as `recipe` is the same."""
     # Delta Lake gives each data file a name of its own, and never changes one.
     kept = {
         cache / f"{path.parts[-3]}-{digest([path.name, recipe])}.parquet": str(path)
         for path in map(Path, files)
     }
-    found = [_cached(entry, file, compute) for entry, file in kept.items()]
     with suppress(OSError):
         for source in {Path(file).parts[-3] for file in files}:
             for old in set(cache.glob(f"{source}-{'?' * 16}.parquet")) - kept.keys():
                 old.unlink()
-    return found
+    return (_cached(entry, file, compute) for entry, file in kept.items())
 
 
 def _cached(entry: Path, file: str, compute: Callable[[str], pl.DataFrame]) -> pl.DataFrame:

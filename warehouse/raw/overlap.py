@@ -11,14 +11,9 @@ def doubled_posts(posts: pl.LazyFrame, crawl_source: str) -> pl.LazyFrame:
     """
     source = pl.col("post_id").str.split(":").list.first()
     preference = pl.when(source == crawl_source).then(pl.lit("")).otherwise(source)
-    doubled = pl.col("doubled")
-    return (
-        posts.select("post_id", "story_id", "web_id", preference=preference)
-        .with_columns(
-            doubled=pl.when(pl.col("web_id").is_not_null()).then(
-                pl.col("preference") != pl.col("preference").min().over("web_id")
-            )
-        )
-        .filter(doubled.fill_null((doubled.any() & doubled.all()).over("story_id")))
-        .select("post_id")
+    on_site = posts.drop_nulls("web_id").select(
+        "post_id", "story_id", doubled=preference != preference.min().over("web_id")
     )
+    copies = on_site.group_by("story_id").agg(pl.col("doubled").all()).filter("doubled")
+    beside = posts.filter(pl.col("web_id").is_null()).join(copies, on="story_id", how="semi")
+    return pl.concat([on_site.filter("doubled").select("post_id"), beside.select("post_id")])

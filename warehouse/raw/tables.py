@@ -128,7 +128,8 @@ class Snapshot:
         if self._sources() - {CRAWL_SOURCE}:
             # An import commits its stories first, and may lose every post to the crawl's copy.
             is_crawled = pl.col("story_id").str.starts_with(f"{CRAWL_SOURCE}:")
-            with_posts = visible.filter(~is_crawled).join(self._posts(), on="story_id", how="semi")
+            told = self._posts().select("story_id").unique()
+            with_posts = visible.filter(~is_crawled).join(told, on="story_id", how="semi")
             visible = pl.concat([visible.filter(is_crawled), with_posts])
         return visible.select(STORY_CONTENT.names())
 
@@ -143,11 +144,14 @@ class Snapshot:
         return rows.with_columns(pl.col("count").fill_null(0))
 
     def _posts(self) -> pl.LazyFrame:
-        stored = scan_files(self.post_files, POSTS)
-        visible = stored.filter(pl.col("removed_at").is_null())
+        visible = scan_files(self.post_files, POSTS).filter(pl.col("removed_at").is_null())
         if len(self._sources()) > 1:
-            return visible.join(doubled_posts(stored, CRAWL_SOURCE), on="post_id", how="anti")
+            return visible.join(self._doubled(), on="post_id", how="anti")
         return visible
+
+    def _doubled(self) -> pl.LazyFrame:
+        files = self.post_files if len(self._sources()) > 1 else ()
+        return doubled_posts(scan_files(files, POSTS), CRAWL_SOURCE)
 
     def _sources(self) -> set[str]:
         return {Path(file).parent.parent.name for file in self.story_files}
@@ -159,16 +163,23 @@ class Snapshot:
         Neither the order of the rows nor the times of their crawls count.
         """
         hashes = post_hashes(self.post_files, POSTS, POST_CONTENT.names(), self._cache)
-        posts = self.posts().select("story_id", "post_id").join(hashes.lazy(), on="post_id")
-        sums = posts.group_by("story_id").agg(
-            pl.col("bytes", *HASH).cast(pl.Int64).sum(), posts=pl.len()
-        )
+        doubled = self._doubled().collect()
+        totals = pl.col("bytes", "posts", *HASH).cast(pl.Int64).sum()
+        # Summed file by file, so that memory does not grow with the number of posts.
+        parts = [
+            rows.join(doubled, on="post_id", how="anti")
+            .with_columns(posts=1)
+            .group_by("story_id")
+            .agg(totals)
+            for rows in hashes
+        ]
+        sums = pl.concat(parts).group_by("story_id").agg(totals)
         stories = self.stories().collect()
         own = stories.select(
             "story_id", own=row_hashes(stories).select(pl.concat_str(HASH, separator=" "))[:, 0]
         )
         return (
-            own.join(sums.collect(), on="story_id", how="left")
+            own.join(sums, on="story_id", how="left")
             .fill_null(0)
             .select("story_id", "posts", "bytes", digest=pl.concat_str("own", *HASH, separator=" "))
             .sort("story_id")

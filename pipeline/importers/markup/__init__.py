@@ -26,6 +26,8 @@ _SIGNS = {
     "discord": markdown.DISCORD_SIGN,
 }
 _MARKDOWN_SIGNS = {"auto": markdown.SURE_SIGN, "markdown": markdown.ANY_SIGN}
+# Every sure sign has one of these, which are far quicker to look for.
+_CLUES = r"[<&\[]|\]\(|\*\*|__|~~|\|\||```"
 _SPANS = pl.Series(dtype=pl.List(raw.SPAN)).to_arrow().type
 
 
@@ -39,6 +41,7 @@ def with_plain_text(rows: pl.DataFrame, markup: str) -> pl.DataFrame:
         signs["html"] = "<[A-Za-z!/]"
     marked = (
         rows.with_row_index("index")
+        .filter(pl.col("text").str.contains(_CLUES) | (markup == "markdown"))
         .select(
             "index", "text", **{kind: pl.col("text").str.contains(signs[kind]) for kind in signs}
         )

@@ -8,7 +8,7 @@ import polars as pl
 
 from pipeline.importers import cells
 from pipeline.importers.options import SKIP, ImportOptions, ImportReport
-from pipeline.importers.spool import Spool, in_groups
+from pipeline.importers.spool import Spool
 from pipeline.importers.threads import turns
 from pipeline.importers.threads.batches import message_batches
 from pipeline.importers.threads.games import Placement, place_threads
@@ -123,7 +123,8 @@ class Exports:
 
     def _add(self, batch: pl.DataFrame, *, is_stored: bool = False) -> None:
         columns = (pl.col(name).cast(dtype) for name, dtype in _MESSAGES.items())
-        self._spool.add(batch.select("thread", *columns, is_stored=is_stored))
+        size = pl.col("text").str.len_bytes()
+        self._spool.add(batch.select("thread", *columns, is_stored=is_stored, size=size))
 
     def _own(self, name: str) -> pl.Expr:
         return pl.col(name).str.strip_prefix(self._prefix)
@@ -175,20 +176,17 @@ class Exports:
             ),
             orient="row",
         )
-        spans = (
-            self._spool.scan().group_by(number="thread").agg(pl.len(), pl.col("posted_at").min())
-        )
+        spans = self._spool.scan().group_by(number="thread").agg(pl.col("posted_at").min())
         return (
             known.join(spans.collect(), on="number", maintain_order="left")
             .group_by("thread_id", maintain_order=True)
             .agg(
                 pl.col("thread_place", "story_id", "tab", "title", "story_url").first(),
-                pl.col("len").sum(),
                 began=pl.col("posted_at").min(),
                 numbers="number",
             )
             .sort("began", "thread_id")
-            .with_row_index("thread")
+            .with_columns(thread=pl.int_range(pl.len(), dtype=pl.Int32))
         )
 
     def _turns(self, threads: pl.DataFrame) -> Iterator[pl.DataFrame]:
@@ -197,16 +195,9 @@ class Exports:
         thread, post_id = pl.col("thread"), pl.col("post_id")
         prefix = thread.replace_strict(prefixes, return_dtype=pl.String)
         whole_id = pl.when("is_stored").then(post_id).otherwise(prefix + post_id).alias("post_id")
-        for group in in_groups(threads, "thread"):
-            index = (
-                self._spool.scan()
-                .with_columns(
-                    whole_id, thread.replace_strict(ranks, default=None, return_dtype=pl.UInt32)
-                )
-                .filter(thread.is_between(group[0], group[-1]))
-                .select(turns.INDEX)
-            )
-            order = turns.with_turns(index.collect())
+        rank = thread.replace_strict(ranks, default=None, return_dtype=pl.Int32)
+        index = self._spool.scan().with_columns(whole_id, rank).drop_nulls("thread")
+        for order in turns.in_turns(index.select(turns.INDEX)):
             size = (pl.col("size").cast(pl.Int64) + _ROW_BYTES).cum_sum() // BATCH_CHARACTERS
             for part in (
                 order.with_columns(part=size)

@@ -4,28 +4,83 @@ A stored turn takes part as one long message, from its `first_message` to its `l
 export may begin or end in the middle of a turn, and nothing is doubled.
 """
 
+import math
+from collections.abc import Iterator
 from datetime import timedelta
+from itertools import pairwise
 
 import polars as pl
 
+from pipeline.importers import spool
 from warehouse import raw
 
 # Discord itself shows messages as one block until this much time has passed.
 TURN_GAP = timedelta(minutes=7)
 MAX_TURN_MESSAGES = 100
+# How many messages of one time can be numbered.
+_PER_MILLISECOND = 2**20
 
-# What `with_turns` needs to know of each message.
+# What `in_turns` needs to know of each message.
 INDEX = (
     *map(pl.col, ("row", "file", "thread", "is_stored", "first_message", "last_message")),
-    *map(pl.col, ("posted_at", "ended_at", "edited_at")),
+    *map(pl.col, ("posted_at", "ended_at", "edited_at", "size")),
     pl.col("post_id").hash().alias("id"),
     pl.col("author_key").hash().alias("speaker"),
-    pl.col("text").str.len_bytes().alias("size"),
 )
 
 
-def with_turns(index: pl.DataFrame) -> pl.DataFrame:
-    """The messages in order, each with the number of its `turn` and whether its text `counts`."""
+def in_turns(index: pl.LazyFrame) -> Iterator[pl.DataFrame]:
+    """The messages in order, each with the number of its `turn` and whether its text `counts`.
+
+    They are worked on a stretch at a time. The turns that may go on are done again with the next.
+    """
+    cuts = _cuts(index)
+    unfinished = _numbered(index.head(0).collect())
+    for start, end in pairwise([None, *cuts, None]):
+        is_inside = _is_from(start) & (~_is_from(end) if end else True)
+        messages = pl.concat([unfinished, _numbered(index.filter(is_inside).collect())])
+        order = _with_turns(messages)
+        if end and order.height:
+            is_open = (pl.col("thread") == end[0]) & (pl.col("last_message") >= end[1])
+            is_waiting = (
+                pl.col("turn") >= pl.col("turn").filter(is_open).append(pl.col("turn").max()).min()
+            )
+            unfinished = messages.join(order.filter(is_waiting), on="row", how="semi")
+            order = order.filter(~is_waiting)
+        yield order
+
+
+def _moment() -> pl.Expr:
+    """Rises through a thread, and is the same for messages that only their order tells apart."""
+    number = pl.coalesce("first_message", pl.col("posted_at").dt.epoch("ms") * _PER_MILLISECOND)
+    is_time = number > _PER_MILLISECOND**2
+    return pl.when(is_time).then(number - number % _PER_MILLISECOND).otherwise(number)
+
+
+def _cuts(index: pl.LazyFrame) -> list[tuple[int, int]]:
+    """Threads and moments that divide the messages into stretches of about GROUP_ROWS."""
+    step = math.isqrt(spool.GROUP_ROWS)
+    sample = index.filter(pl.col("row") % step == 0).select("thread", moment=_moment()).collect()
+    return (
+        sample.sort("thread", "moment").gather_every(step, step).unique(maintain_order=True).rows()
+    )
+
+
+def _is_from(cut: tuple[int, int] | None) -> pl.Expr:
+    thread, moment = cut or (-1, 0)
+    return (pl.col("thread") > thread) | ((pl.col("thread") == thread) & (_moment() >= moment))
+
+
+def _numbered(messages: pl.DataFrame) -> pl.DataFrame:
+    """A message with no number gets one from its time."""
+    nth = pl.int_range(pl.len()).over("file", "thread", "posted_at")
+    number = pl.coalesce("first_message", _moment() + nth)
+    return messages.with_columns(
+        first_message=number, last_message=pl.coalesce("last_message", number)
+    )
+
+
+def _with_turns(index: pl.DataFrame) -> pl.DataFrame:
     stored = index.filter("is_stored")
     read = _inside_stored(_each_once(index.filter(~pl.col("is_stored"))), stored)
     # A post that was moved comes again under its old id.
@@ -51,13 +106,12 @@ def with_turns(index: pl.DataFrame) -> pl.DataFrame:
 
 
 def _each_once(read: pl.DataFrame) -> pl.DataFrame:
-    """Each message's latest copy. One with no number gets one from its time."""
-    nth = pl.int_range(pl.len()).over("file", "thread", "posted_at")
-    number = pl.coalesce("first_message", pl.col("posted_at").dt.epoch("ms") * 2**20 + nth)
-    return (
-        read.with_columns(first_message=number, last_message=number)
-        .sort("thread", "first_message", "edited_at", "file")
-        .filter(pl.struct("thread", "first_message").is_last_distinct())
+    """Each message's latest copy."""
+    is_last = (
+        pl.col(name).ne_missing(pl.col(name).shift(-1)) for name in ("thread", "first_message")
+    )
+    return read.sort("thread", "first_message", "edited_at", "file").filter(
+        pl.any_horizontal(is_last)
     )
 
 
@@ -93,7 +147,7 @@ def _counts() -> pl.Expr:
 
 
 def joined(messages: pl.DataFrame) -> pl.DataFrame:
-    """One row a turn, from the spooled messages with the columns of `with_turns`."""
+    """One row a turn, from the spooled messages with the columns of `in_turns`."""
     turns = messages.group_by("turn", maintain_order=True).agg(
         pl.col("post_id").first(), was_read=(~pl.col("is_stored")).any()
     )

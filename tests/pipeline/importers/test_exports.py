@@ -184,6 +184,7 @@ def test_overlapping_exports_add_up_to_one(tmp_path, monkeypatch, write):
     said = [Said(minute, dice.choice("aab"), f"*Words* {minute}.") for minute in minutes]
     whole, pieces = Home(tmp_path / "whole"), Home(tmp_path / "pieces")
     import_files(whole, [write(tmp_path, said)])
+    monkeypatch.setattr(spool, "GROUP_ROWS", 9)
     for start, end in [(0, 9), (9, 17), (12, 30), (3, 14), (28, 40)]:
         import_files(pieces, [write(tmp_path, said[start:end])])
     columns = raw.POST_CONTENT.names()
@@ -203,6 +204,16 @@ def test_earlier_messages_come_first_and_the_latest_edit_wins(home, tmp_path):
     assert posts(home, "position", "text") == list(
         enumerate([TURNS[0].text, PLAY[4].text, "Dawn came."])
     )
+
+
+def test_stretches_keep_long_turns_and_messages_of_one_moment(home, tmp_path, monkeypatch):
+    monkeypatch.setattr(spool, "GROUP_ROWS", 64)
+    said = [Said(number // 7, "wren77", f"Line {number}.") for number in range(250)]
+    for part in (said[:130], said):
+        import_files(home, [write_discord_csv(tmp_path, part)])
+    lines = [text.split("\n") for (text,) in posts(home, "text")]
+    assert list(map(len, lines)) == [100, 100, 50]
+    assert [line for turn in lines for line in turn] == [each.text for each in said]
 
 
 def test_a_renamed_csv_is_known_by_its_messages(home, tmp_path):
