@@ -47,7 +47,8 @@ def corpus(inputs: Inputs) -> Plan:
     upstream = [artifact.spec.settings for artifact in inputs.artifacts.values()]
     settings = {name: value for stage in upstream for name, value in stage.items()}
     plan = inputs.plan(_release, settings | inputs.declared_settings())
-    return replace(plan, intermediates=tuple(inputs.artifacts))
+    # Each goes before what it was built from, so that a kill leaves none without its input.
+    return replace(plan, intermediates=("splits", "normalized_tokens", "filtered_sentences"))
 
 
 def _draft(build: Build) -> "Draft":
