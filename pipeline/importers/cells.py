@@ -6,7 +6,7 @@ column. A cell goes only into an error's note, which the terminal shows and Dags
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NoReturn
 
@@ -135,6 +135,11 @@ def times(rows: pl.DataFrame, name: str, date_order: Callable[[], str | None]) -
         return dates.parse_column(cells, date_order)
     except dates.BadTimeError as error:
         refuse(rows.filter(cells == error.value), f"{name} {error}", error.value)
+
+
+def nested(lists: Sequence[object], dtype: pl.List) -> pl.Series:
+    """A column of lists of structs. Through JSON it is many times quicker to build."""
+    return pl.Series([json.dumps(lists)]).str.json_decode(pl.List(dtype)).explode()
 
 
 def tag_lists(cells: pl.Series) -> pl.Series:

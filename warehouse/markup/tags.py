@@ -11,8 +11,8 @@ MENTION_TAGS = _names("mention user member")
 # What stands between these is an address or a file's name.
 MEDIA_TAGS = _names("img youtube video media audio attach attachment flash gallery")
 BLOCK_TAGS = _names(
-    "quote hider spoiler center centre left right justify align indent h1 h2 h3 h4 h5 h6 heading "
-    "list ul ol li table row tr code pre"
+    "quote hider spoiler hide hidden center centre left right justify align indent "
+    "h1 h2 h3 h4 h5 h6 heading list ul ol li table row tr code pre"
 )
 CELL_TAGS = _names("cell td th")
 LINE_BREAK_TAGS = _names("hr br *")

@@ -8,9 +8,8 @@ import re
 from collections.abc import Mapping, Sequence
 
 import polars as pl
-import pyarrow as pa
 
-from pipeline.importers.cells import refuse
+from pipeline.importers.cells import nested, refuse
 from pipeline.importers.markup import bbcode, html, markdown, mentions
 from warehouse import raw
 from warehouse.markup.html import TooDeepError
@@ -28,7 +27,6 @@ _SIGNS = {
 _MARKDOWN_SIGNS = {"auto": markdown.SURE_SIGN, "markdown": markdown.ANY_SIGN}
 # Every sure sign has one of these, which are far quicker to look for.
 _CLUES = r"[<&\[]|\]\(|\*\*|__|~~|\|\||```"
-_SPANS = pl.Series(dtype=pl.List(raw.SPAN)).to_arrow().type
 
 
 def with_plain_text(rows: pl.DataFrame, markup: str) -> pl.DataFrame:
@@ -59,7 +57,7 @@ def with_plain_text(rows: pl.DataFrame, markup: str) -> pl.DataFrame:
     plain = marked.select(
         "index",
         text=pl.Series(texts, dtype=pl.String).str.replace_all("\u00a0", " ", literal=True),
-        spans=pl.Series(pa.array(spans, _SPANS)),
+        spans=nested(spans, pl.List(raw.SPAN)),
         had_markup=True,
     )
     return rows.with_row_index("index").update(plain, on="index").drop("index")
@@ -71,7 +69,7 @@ def with_mentions(rows: pl.DataFrame, handles: Sequence[Mapping[str, str] | None
         mentions.typed(text, names) if names is not None and "@" in text else []
         for text, names in zip(rows["text"].to_list(), handles, strict=True)
     ]
-    found = pl.Series(pa.array(spans, _SPANS))
+    found = nested(spans, pl.List(raw.SPAN))
     in_order = pl.element().sort_by(pl.element().struct["start"], maintain_order=True)
     return rows.with_columns(pl.col("spans").list.concat(found).list.eval(in_order))
 

@@ -98,9 +98,13 @@ def _edits(text: str, name: str, argument: str, opening: Tag, closing: Tag) -> l
         return [(opening.start(), closing.end(), MENTION)]
     if name not in tags.BLOCK_TAGS:
         return [(*opening.span(), ""), (*closing.span(), "\t" if name in tags.CELL_TAGS else "")]
-    title = f"{_without_tags(argument)}\n" if name in tags.SPOILER_TAGS and argument else ""
+    before = _line_break(text, opening)
+    if name in tags.SPOILER_TAGS and argument:
+        before = (
+            "\n" * (not text.endswith("\n", 0, opening.start())) + f"{_without_tags(argument)}\n"
+        )
     return [
-        (*opening.span(), _line_break(text, opening) + title),
+        (*opening.span(), before),
         (*closing.span(), _line_break(text, closing)),
     ]
 

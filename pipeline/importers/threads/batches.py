@@ -1,11 +1,10 @@
 """An export's messages as checked batches of plain text."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
 import polars as pl
-import pyarrow as pa
 
 from pipeline.importers import cells, dates
 from pipeline.importers.markup import with_mentions, with_plain_text
@@ -15,10 +14,10 @@ from warehouse.errors import InputError
 from warehouse.tabular.rows import BATCH_CHARACTERS, BATCH_ROWS
 
 _TYPES: dict[str, Any] = {
-    **dict.fromkeys(Message._fields[1:-1], pa.string()),
-    "line": pa.int64(),
-    "number": pa.int64(),
-    "reactions": pl.Series(dtype=raw.REACTIONS).to_arrow().type,
+    **dict.fromkeys(Message._fields[1:-1], pl.String),
+    "line": pl.Int64,
+    "number": pl.Int64,
+    "reactions": raw.REACTIONS,
 }
 _ONLY_LINKS = r"^(?:https?://\S+\s*)*$"
 
@@ -68,23 +67,26 @@ def _in_batches(messages: Iterable[Message]) -> Iterator[list[Message]]:
 
 def _frame(file: ExportFile, messages: list[Message]) -> pl.DataFrame:
     columns = dict(zip(Message._fields, zip(*messages, strict=True), strict=True))
-    arrays = {}
-    for name, arrow_type in _TYPES.items():
-        if (array := _array(columns[name], arrow_type)) is None:
+    built = {}
+    for name, dtype in _TYPES.items():
+        if (column := _column(columns[name], dtype)) is None:
             pairs = zip(columns["line"], columns[name], strict=True)
-            line = next(line for line, value in pairs if _array([value], arrow_type) is None)
+            line = next(line for line, value in pairs if _column([value], dtype) is None)
             raise InputError(
                 f"{file.path}, line {line}: the message's {name} is of the wrong type, or holds "
                 "half of a surrogate pair."
             )
-        arrays[name] = array
-    return pl.DataFrame(pa.table(arrays)).with_columns(origin=pl.lit(f"{file.path}, line"))
+        built[name] = column
+    return pl.DataFrame(built).with_columns(origin=pl.lit(f"{file.path}, line"))
 
 
-def _array(values: Any, arrow_type: Any) -> Any:
+def _column(values: Sequence[Any], dtype: Any) -> pl.Series | None:
     try:
-        return pa.array(values, arrow_type)
-    except (pa.ArrowException, UnicodeEncodeError, OverflowError):
+        if dtype == raw.REACTIONS:
+            given = [each and [{"kind": kind, "count": n} for kind, n in each] for each in values]
+            return cells.nested(given, dtype)
+        return pl.Series(values, dtype=dtype)
+    except (TypeError, UnicodeEncodeError, OverflowError, pl.exceptions.PolarsError):
         return None
 
 

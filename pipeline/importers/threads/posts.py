@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 
 import polars as pl
@@ -45,7 +46,6 @@ class Exports:
         self._spool = Spool(folder)
         # A file's threads are numbered as they come, since their ids may only be known at its end.
         self._numbers: dict[Thread, int] = {}
-        self._stored = self._stored_placements()
 
     def read(self, path: Path, export: ExportReader) -> None:
         options = self._options
@@ -129,7 +129,8 @@ class Exports:
     def _own(self, name: str) -> pl.Expr:
         return pl.col(name).str.strip_prefix(self._prefix)
 
-    def _stored_placements(self) -> dict[str, Placement]:
+    @cached_property
+    def _stored(self) -> dict[str, Placement]:
         threads = (
             self._table.scan()
             .drop_nulls("thread_id")
@@ -199,20 +200,12 @@ class Exports:
         index = self._spool.scan().with_columns(whole_id, rank).drop_nulls("thread")
         for order in turns.in_turns(index.select(turns.INDEX)):
             size = (pl.col("size").cast(pl.Int64) + _ROW_BYTES).cum_sum() // BATCH_CHARACTERS
-            for part in (
-                order.with_columns(part=size)
-                .with_columns(pl.col("part").first().over("turn"))
-                .partition_by("part")
-            ):
+            parts = order.with_columns(part=size).with_columns(pl.col("part").first().over("turn"))
+            for part in parts.partition_by("part"):
                 messages = self._spool.take(part["row"]).with_columns(whole_id).with_columns(part)
                 # Discord's CSV has no ids.
-                number = pl.col("first_message").cast(pl.String)
-                yield turns.joined(
-                    messages.with_columns(
-                        post_id
-                        + pl.when(post_id.str.ends_with(":")).then(number).otherwise(pl.lit(""))
-                    )
-                )
+                number = pl.when(post_id.str.ends_with(":")).then("first_message").cast(pl.String)
+                yield turns.joined(messages.with_columns(post_id + number.fill_null("")))
 
     def _table_ends(self) -> Counter[tuple[str, str]]:
         """Where a tab has posts from a table, an export's posts follow them."""

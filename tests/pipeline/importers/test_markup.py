@@ -85,6 +85,7 @@ def test_a_mention_leaves_a_span_and_no_id(source, shown, member):
         ("[ATTACH=CONFIG]88[/ATTACH][MEDIA=youtube]x_1[/MEDIA][imgur]9[/imgur]A", "A", []),
         ("[attachment=12][spotify]4uLU6hMC[/spotify]A [neon]R2[/neon]", "A R2", []),
         ("didn&amp;#39;t &amp;amp; &lt;@123&gt; &amp;x1;", "didn't & @member &x1;", []),
+        ("A[spoiler=T]\nB[/spoiler]", "A\nT\n\nB", [("spoiler", "T\n\nB", None)]),
         ("[neon=blue]A[/neon] [i]b[/i] [i]", "A b [i]", [("emphasis", "b", None)]),
         ("[ooc]Back soon.[/ooc] [b]A[/b]", "[ooc]Back soon.[/ooc] A", []),
         ('A[SPOILER="Dice"]12[/SPOILER]', "A\nDice\n12", [("spoiler", "Dice\n12", None)]),
