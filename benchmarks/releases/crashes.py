@@ -29,6 +29,7 @@ from warehouse.artifacts import Store
 from warehouse.exports import export
 from warehouse.home import Home
 from warehouse.releases import versions
+from warehouse.unfinished import is_forgetting
 
 
 def build(home: Home, min_tokens: int = 5) -> None:
@@ -69,9 +70,9 @@ class State:
         artifacts = versions.everything(store)
         for artifact in artifacts:
             assert not artifact.damaged_files(), f"{artifact.path} is damaged"
-            for kind, version in artifact.spec.inputs.items():
-                unfinished_forget = (home.state / "forgotten.json").exists()
-                assert kind not in store.kinds() or store.get(kind, version) or unfinished_forget
+            # A release outlives the stages before it.
+            for kind, version in artifact.spec.inputs.items() if artifact.kind != "corpus" else ():
+                assert kind not in store.kinds() or store.get(kind, version)
         current = store.current("corpus")
         if current:
             assert len(list(open_release(home.root).posts())) == current.counts["posts"]
@@ -141,8 +142,8 @@ class Trials:
 
     def _check(self, child: subprocess.Popen[bytes]) -> bool:
         interrupted = child.communicate()[0] != b"done\n"
-        left = State.of(self.home)
-        # Forgetting withdraws first and erases in steps, so it only has to stay readable.
+        # While a removal is unfinished, readers are refused.
+        left = self.before if is_forgetting(self.home) else State.of(self.home)
         if self.writer != "forget":
             for part in ("raw", "release", "exported"):
                 assert getattr(left, part) in (

@@ -1,5 +1,6 @@
 import json
 
+import dagster as dg
 import polars as pl
 import pytest
 
@@ -133,8 +134,12 @@ def test_a_member_called_like_our_own_words_takes_no_run_along(home, rpg, tmp_pa
     rpg("build")
     with open_instance(home) as instance:
         runs = set(instance.get_run_ids())
+        instance.report_runless_asset_event(dg.AssetMaterialization("corpus", "By moth77."))
     for name in names:
         assert forgetting.forget(home, name).posts == {"import": 1}
+    assert any(name.startswith("dagster/") for name in holders(home.root, "moth77")["moth77"])
+    forgetting.forget(home, "moth77")
+    assert holders(home.root, "moth77") == {}
     with open_instance(home) as instance:
         assert set(instance.get_run_ids()) == runs and len(runs) == 2
 
