@@ -2,17 +2,13 @@ import shutil
 
 import pytest
 
-from tests.homes import QUICK_TRAINING, add_games
+from tests.pipeline.defs.fingerprints import home_for_training
 from tests.pipeline.defs.ui import Ui
-from warehouse.home import Home
 
 
 @pytest.fixture(scope="session")
 def first_run(tmp_path_factory):
-    home = Home(tmp_path_factory.mktemp("all") / "home")
-    home.root.mkdir()
-    home.settings_file.write_text(QUICK_TRAINING)
-    add_games(home, 8)
+    home = home_for_training(tmp_path_factory.mktemp("all"))
     return home, Ui(home).run()
 
 
