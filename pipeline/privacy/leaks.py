@@ -32,6 +32,16 @@ _CONTACTS = (
 _EVERYONE = r"(?i)@(?:all|everyone|everybody|here)(?-u:\b)"
 
 
+def shown_authors(rows: pl.DataFrame) -> dict[str, int]:
+    """For each column that gives authors by more than their pseudonyms, in how many rows."""
+    found = {name: rows.height for name in _RAW_COLUMNS if name in rows.columns}
+    if "author_id" in rows.columns:
+        found["author_id"] = int(
+            (~rows["author_id"].cast(pl.String).str.contains(_PSEUDONYM)).sum()
+        )
+    return found
+
+
 class LeakSearch:
     def __init__(self, handles: Iterable[str] = ()) -> None:
         names = pl.Series(list(handles), dtype=pl.String)
@@ -43,11 +53,7 @@ class LeakSearch:
 
     def count(self, rows: pl.DataFrame) -> dict[str, int]:
         """For each column that leaks, in how many rows."""
-        found = {name: rows.height for name in _RAW_COLUMNS if name in rows.columns}
-        if "author_id" in rows.columns:
-            found["author_id"] = int(
-                (~rows["author_id"].cast(pl.String).str.contains(_PSEUDONYM)).sum()
-            )
+        found = shown_authors(rows)
         for column in rows.drop(_RAW_COLUMNS + _OUR_OWN_COLUMNS, strict=False):
             strings = column.explode() if column.dtype == pl.List(pl.String) else column
             if strings.dtype == pl.String:

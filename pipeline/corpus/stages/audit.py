@@ -161,6 +161,12 @@ def check_dealt(texts: pl.DataFrame, parts: Sequence[Path], ledger: Mapping[str,
     )
 
 
+def check_pseudonyms(shown: int) -> Check:
+    faults = [f"{shown} values give an author by more than a pseudonym"] if shown else []
+    all_well = "Every author is a pseudonym. The text is searched when the release is written."
+    return verdict("no_leaked_handle", faults, all_well)
+
+
 def check_no_leak(leaks: Mapping[str, int]) -> Check:
     faults = [
         f"{count} values of {column} hold a handle or contact details that masking missed"

@@ -138,7 +138,8 @@ def filter_sentences(
         found | {"sentences": counts["kept_sentences"] + sum(dropped.values())},
     )
     details = {"dropped": dropped, "warnings": warnings, "terms": raw.terms}
-    return Outcome(dict(counts), details, [balance])
+    pseudonyms = audit.check_pseudonyms(counts.pop("shown_authors", 0))
+    return Outcome(dict(counts), details, [balance, pseudonyms])
 
 
 def normalize_tokens(draft: Draft) -> Outcome:

@@ -18,6 +18,7 @@ from pipeline.corpus.rules import Reason
 from pipeline.corpus.settings import CorpusSettings
 from pipeline.corpus.stages import partitions
 from pipeline.corpus.stages.stored_reading import save_reading
+from pipeline.privacy.leaks import shown_authors
 from pipeline.privacy.masking import anonymise, anonymise_stories
 from warehouse.releases.schemas import write_table
 from warehouse.text.sentences import find_sentences, offsets
@@ -135,6 +136,7 @@ def filter_part(spilled: Path, folder: Path, key: bytes, settings: CorpusSetting
         characters=characters.height,
         sentences=len(sentences),
         kept_sentences=int((reason == KEPT).sum()),
+        shown_authors=sum(sum(shown_authors(rows).values()) for rows in (stories, posts)),
     )
     counts.update(
         {f"dropped_{name}": n for name, n in spans["reason"].drop_nulls().value_counts().rows()}

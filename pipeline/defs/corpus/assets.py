@@ -17,6 +17,7 @@ WELL_FORMED = {
     "unique_ids": "No id is missing or repeated.",
 }
 ROWS_ACCOUNTED_FOR = {"rows_accounted_for": "Kept plus dropped equals read."}
+PSEUDONYMS = {"no_leaked_handle": "Every author is a pseudonym."}
 NO_LEAKED_HANDLE = {"no_leaked_handle": "No known handle or contact detail is left in plain form."}
 DISJOINT_SPLITS = {"disjoint_splits": "Each story is in one split, and no held-out sheet in train."}
 
@@ -25,7 +26,7 @@ DISJOINT_SPLITS = {"disjoint_splits": "Each story is in one split, and no held-o
     group_name="corpus",
     deps=["forum_posts", "imported_posts"],
     code_version=str(RULES_VERSION),
-    check_specs=check_specs("filtered_sentences", ROWS_ACCOUNTED_FOR),
+    check_specs=check_specs("filtered_sentences", ROWS_ACCOUNTED_FOR | PSEUDONYMS),
     metadata=stored(
         plans.filtered_sentences,
         settings=["corpus.action_rule", "corpus.pronouns", "corpus.personality_words"],

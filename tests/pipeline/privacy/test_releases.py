@@ -10,7 +10,7 @@ from benchmarks.releases.decoding import holders
 from pipeline.corpus.corrections import Correction, add_correction, read_corrections
 from pipeline.corpus.stages import partitions
 from pipeline.forgetting.removal import forget
-from pipeline.privacy import masker, story_handles
+from pipeline.privacy import masker, masking, story_handles
 from tests.pipeline.forgetting.homes import forum_of, post, recrawl
 from tests.releases import add, build, game, games
 from warehouse.artifacts import ChecksFailedError, Store
@@ -68,18 +68,19 @@ def test_a_new_member_rebuilds_only_the_parts_that_name_them(home, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("module", "name", "broken", "column"),
+    ("module", "name", "broken", "fault"),
     [
-        (masker, "RULES", masker.RULES[2:3], "posts.text"),
-        (story_handles, "anchors_of", lambda handle: set(), "stories.tags"),
+        (masker, "RULES", masker.RULES[2:3], "posts.text hold"),
+        (masking, "pseudonym", lambda key, author: author, "give an author"),
+        (story_handles, "anchors_of", lambda handle: set(), "stories.tags hold"),
     ],
 )
 def test_the_check_stops_what_a_fault_in_masking_lets_by(
-    home, monkeypatch, module, name, broken, column
+    home, monkeypatch, module, name, broken, fault
 ):
     add(home, [post("Bo", "I am on zed@example.org", tags="by KT1999"), post("KT1999", "Hi.", 2)])
     monkeypatch.setattr(module, name, broken)
-    with pytest.raises(ChecksFailedError, match=f"no_leaked_handle: 1 values of {column} hold"):
+    with pytest.raises(ChecksFailedError, match=f"no_leaked_handle: .* {fault}"):
         build(home)
     assert Store(home).current("corpus") is None
 
