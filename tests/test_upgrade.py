@@ -178,9 +178,7 @@ def test_the_next_crawl_is_an_update_and_splits_and_pseudonyms_stay(old, forum):
 def test_every_command_flag_setting_asset_and_launchpad_path_is_still_there(released):
     then, now = (set(json.loads(python(tree, LIST_NAMES))) for tree in (released, ROOT))
     assert {"rpg train --minutes", "launchpad.resources.warehouse.config.train.recipe"} <= then
-    # The manual promises this check of the release only; before it, the check could not fail.
-    (gone,) = then - now
-    assert "filtered_sentences" in gone and "no_leaked_handle" in gone
+    assert then - now == set()
 
 
 def test_every_python_name_of_its_manual_is_still_there(released):
