@@ -26,13 +26,14 @@ def parse_column(cells: pl.Series, date_order: Callable[[], str | None]) -> pl.S
 
     `date_order` is called only for a date such as 01/02/2016.
     """
-    iso = pl.when(cells.str.contains("^[0-9]{4}-")).then(cells.str.replace(" ", "T"))
-    times = pl.select(
-        pl.coalesce(
-            iso.str.to_datetime(form, time_unit="us", time_zone="UTC", strict=False)
-            for form in ("%Y-%m-%dT%H:%M:%S%.f%:z", "%Y-%m-%dT%H:%M:%S%.fZ", "%Y-%m-%dT%H:%M:%S%.f")
-        )
-    ).to_series()
+    times = pl.repeat(None, len(cells), dtype=pl.Datetime("us", "UTC"), eager=True)
+    iso = pl.select(pl.when(cells.str.contains("^[0-9]{4}-")).then(cells)).to_series()
+    iso = iso.str.replace(" ", "T", literal=True)
+    for zone in ("%:z", "Z", ""):
+        if times.null_count() > iso.null_count():
+            form = f"%Y-%m-%dT%H:%M:%S%.f{zone}"
+            read = iso.str.to_datetime(form, time_unit="us", time_zone="UTC", strict=False)
+            times = times.fill_null(read)
     others = cells.filter(times.is_null()).drop_nulls().unique(maintain_order=True)
     if others.is_empty():
         return times
