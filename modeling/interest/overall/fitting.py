@@ -32,7 +32,7 @@ def fit(
         design = np.array([p.standardised(rated[n].to_numpy()) for n, p in scales.items()]).T
         rating = _centred(rated["rating"].to_numpy())
         designs.append(_centred(design.reshape(rated.height, -1)) / np.sqrt(rated.height))
-        targets.append(rating / max(np.linalg.norm(rating), 1e-9))
+        targets.append(rating / max(float(np.linalg.norm(rating)), 1e-9))
     bounds = (-np.inf if signed else 0, np.inf)
     weights = lsq_linear(np.vstack(designs), np.concatenate(targets), bounds).x if scales else []
     return {

@@ -51,7 +51,7 @@ def centred_ranks(rated: pl.DataFrame, column: str) -> Figures:
 def less_length(ranks: Figures, rated: pl.DataFrame) -> Figures:
     """What is left once the rank of the number of words is regressed out."""
     length = centred_ranks(rated, "words")
-    return np.asarray(ranks - length * (length @ ranks) / max(length @ length, 1e-12))
+    return np.asarray(ranks - length * (length @ ranks) / max(float(length @ length), 1e-12))
 
 
 def _products(first: Figures, second: Figures) -> Figures:

@@ -61,11 +61,12 @@ def _placed_scenes(
     record: Record, number: int, stories: Stories, post_ids: list[str]
 ) -> list[Record]:
     """A story's scenes with their posts. Two that share a post meet where a sentence starts."""
-    before, placed = stories.first_post[number] - 1, []
+    before = int(stories.first_post[number]) - 1
+    placed: list[Record] = []
     for scene in record["scenes"]:
         first, last = before + scene["first_post"], before + scene["last_post"]
         ids = post_ids[first : last + 1]
-        place = {"first_post_id": ids[0], "last_post_id": ids[-1], "post_ids": ids}
+        place: Record = {"first_post_id": ids[0], "last_post_id": ids[-1], "post_ids": ids}
         place |= {"story_id": record["story_id"], "start": 0, "end": len(stories.posts[last])}
         if placed and placed[-1]["last_post"] == scene["first_post"]:
             opening = stories.sentences_of[number].start + scene["first_sentence"] - 1

@@ -48,7 +48,7 @@ def count_passages(stories: Stories, words: Words, subject: Ints) -> Figures:
     gaps = np.diff(place[order], prepend=-2 * HORIZON)
     opens = place[order][gaps > passage_reach(stories)[words.story[order]]]
     around = opens.searchsorted(place + HORIZON) - opens.searchsorted(place - HORIZON)
-    return np.maximum(around, 1.0)
+    return np.asarray(np.maximum(around, 1.0))
 
 
 def _direction(words: str) -> Floats:

@@ -10,15 +10,13 @@ from modeling.interest.measures.foreshadowing.evidence import WEIGHTS, weigh
 from modeling.interest.measures.foreshadowing.mentions import Mentions, passage_reach
 from modeling.interest.prose.groups import Figures
 from modeling.interest.prose.meaning import Meaning
-from modeling.vectors.table import Ints
 
 FAR = 60  # sentences, from which a pair counts in full; in a shorter story, half of it
 LEAST_LIKENESS, FULL_LIKENESS = 0.05, 0.15  # without rivals, a faint likeness would do too well
 BASE = 0.3  # added to the evidence, so that a poor pair comes to 0, as a near one does
-# The evidence of an ordinary text's best pair is about CHANCE - FEWER_TRIES / sqrt(sentences). It
-# levels off because a longer text has more tries, but also more rivals to each.
-CHANCE, FEWER_TRIES = 0.555, 0.45
-FEW_SENTENCES = 16  # a shorter story is held to the level of one this long
+# The evidence of an ordinary text's best pair, by its words. A longer text has more tries, until
+# so many of its words have become habits that little stands out.
+CHANCE = {250: 0.39, 1_000: 0.45, 10_000: 0.58, 60_000: 0.53}
 SPREAD = 0.09  # of the best evidence among ordinary texts of one length
 ORDINARY_ODDS = 0.3  # so that an ordinary best pair has a strength of 0.23
 STANDS_OUT = 0.1  # the strength that a story's best pair needs, for any to be named
@@ -60,11 +58,12 @@ def _ranked_pairs(meaning: Meaning) -> pl.DataFrame:
     """The likelier candidates with their signs and `strength`, the strongest first."""
     stories, mentions = meaning.stories, Mentions.of(meaning)
     pairs = propose(meaning, mentions).filter(pl.col("likeness") > LEAST_LIKENESS)
-    sentences: Ints = stories.sentence_counts[pairs["story"].to_numpy()]
+    story = pairs["story"].to_numpy()
+    sentences, words = stories.sentence_counts[story], stories.lengths[story]
     distance = (pairs["payoff"] - pairs["setup"]).to_numpy()
     pairs = pairs.with_columns(
         apart=np.minimum(distance / np.minimum(sentences / 2, FAR), 1) ** 2,
-        chance=CHANCE - FEWER_TRIES / np.sqrt(np.maximum(sentences, FEW_SENTENCES)),
+        chance=np.interp(np.log(words), np.log(list(CHANCE)), list(CHANCE.values())),
         tries=5 + sentences / 6,
     )
     rough = _evidence("likeness", "setup_rival", "payoff_rival") + pl.col("named") * pl.col("apart")
