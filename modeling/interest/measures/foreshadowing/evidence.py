@@ -15,16 +15,18 @@ from warehouse.text.tokens import spread, starts_of
 WEIGHTS = {
     "likeness": 1.0,
     "setup_rival": -0.7,
-    "payoff_rival": -0.45,
+    "payoff_rival": -0.5,
     "focus": 0.6,  # how much of both sentences is about the link
     "habit": -0.14,  # how often the linking words come up elsewhere
-    "stock": -0.12,  # how often any of the sentences' words do
-    "same_words": -0.35,
+    "stock": -0.14,  # how often any of the sentences' words do
+    "same_words": -0.45,
     "same_phrases": -0.45,
     "thing": 0.3,
     "looks": -0.4,
-    "known": 0.1,  # the pay-off says "the key"
-    "prop": 0.28,  # "a music box" enters, and is named just once more
+    "known": 0.08,  # the pay-off says "the key"
+    "prop": 0.3,  # "a music box" enters, and is named just once more
+    "unknown": -0.06,  # the pay-off says "a key", as if it were new
+    "described": -0.06,  # either tells what somebody wears or what a place is like
     "promised": 0.03,
     "recalled": 0.05,
 }
@@ -34,6 +36,7 @@ _INDEFINITE = ("a", "an", "some")
 _DEFINITE = ("the", "that", "those", "this", "his", "her", "my", "your", "our", "their")
 _PROMISES = ("promise", "swear", "vow", "owe", "warn", "someday", "later", "case")
 _RECALLS = ("remember", "recall", "remind", "earlier", "ago", "promise", "mention", "forget")
+_DESCRIBING = ("wear", "sport", "clad", "dress", "attire", "clothing", "outfit", "atmosphere")
 _NOUN_PHRASE = 3  # words from an article to its noun, at most
 _AT_ONCE = 8192  # pairs of words
 
@@ -66,7 +69,10 @@ def weigh(meaning: Meaning, mentions: Mentions, pairs: pl.DataFrame) -> pl.DataF
         pl.Series(stories.terms.text[term], dtype=pl.String),
     )
     in_setup, in_payoff = is_link & ~is_payoff, is_link & is_payoff
-    introduced = any_of(in_setup & np.isin(key, _nouns_after(stories, _INDEFINITE)))
+    indefinite = _nouns_after(stories, _INDEFINITE)
+    introduced = any_of(in_setup & np.isin(key, indefinite))
+    known = any_of(in_payoff & np.isin(key, _nouns_after(stories, _DEFINITE)))
+    describing = stories.words.sentence[stories.spelled(_DESCRIBING)]
     return pairs.with_columns(
         setup_words=nested(word.filter(in_setup), pair[in_setup], count),
         payoff_words=nested(word.filter(in_payoff), pair[in_payoff], count),
@@ -78,7 +84,9 @@ def weigh(meaning: Meaning, mentions: Mentions, pairs: pl.DataFrame) -> pl.DataF
         thing=thing,
         looks=mean(mentions.looks[at], salience),
         prop=(pairs["named"].to_numpy() & introduced) * np.clip(0.3 + 5 * thing, 0, 1),
-        known=any_of(in_payoff & np.isin(key, _nouns_after(stories, _DEFINITE))),
+        known=known,
+        unknown=any_of(in_payoff & np.isin(key, indefinite)) & ~known,
+        described=np.isin(setup, describing) | np.isin(payoff, describing),
         promised=np.isin(setup, stories.words.sentence[stories.spelled(_PROMISES)]),
         recalled=np.isin(payoff, stories.words.sentence[stories.spelled(_RECALLS)]),
     )

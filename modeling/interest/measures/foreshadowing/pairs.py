@@ -12,11 +12,13 @@ from modeling.interest.prose.groups import Figures
 from modeling.interest.prose.meaning import Meaning
 
 FAR = 60  # sentences, from which a pair counts in full; in a shorter story, half of it
-LEAST_LIKENESS, FULL_LIKENESS = 0.05, 0.15  # without rivals, a faint likeness would do too well
-BASE = 0.3  # added to the evidence, so that a poor pair comes to 0, as a near one does
+LEAST_LIKENESS, FULL_LIKENESS = 0.05, 0.1  # without rivals, a faint likeness would do too well
+BASE = 0.35  # added to the evidence, so that a poor pair comes to 0, as a near one does
+# These signs sort the many likenesses of a long text, and are only noise in a short one.
+SIGNS_OF_LONG_TEXTS, LONG = ("focus", "thing", "known"), 2_000  # words
 # The evidence of an ordinary text's best pair, by its words. A longer text has more tries, until
 # so many of its words have become habits that little stands out.
-CHANCE = {250: 0.39, 1_000: 0.45, 10_000: 0.58, 60_000: 0.53}
+CHANCE = {250: 0.21, 1_000: 0.35, 2_000: 0.48, 10_000: 0.56, 60_000: 0.48}
 SPREAD = 0.09  # of the best evidence among ordinary texts of one length
 ORDINARY_ODDS = 0.3  # so that an ordinary best pair has a strength of 0.23
 STANDS_OUT = 0.1  # the strength that a story's best pair needs, for any to be named
@@ -64,6 +66,7 @@ def _ranked_pairs(meaning: Meaning) -> pl.DataFrame:
     pairs = pairs.with_columns(
         apart=np.minimum(distance / np.minimum(sentences / 2, FAR), 1) ** 2,
         chance=np.interp(np.log(words), np.log(list(CHANCE)), list(CHANCE.values())),
+        length=np.minimum(words / LONG, 1),
         tries=5 + sentences / 6,
     )
     rough = _evidence("likeness", "setup_rival", "payoff_rival") + pl.col("named") * pl.col("apart")
@@ -74,7 +77,12 @@ def _ranked_pairs(meaning: Meaning) -> pl.DataFrame:
 
 
 def _evidence(*signs: str) -> pl.Expr:
-    weighed = (pl.col(sign).cast(pl.Float64) * WEIGHTS[sign] for sign in signs)
+    weighed = (
+        pl.col(sign).cast(pl.Float64)
+        * WEIGHTS[sign]
+        * (pl.col("length") if sign in SIGNS_OF_LONG_TEXTS else 1)
+        for sign in signs
+    )
     alike = (pl.col("likeness") / FULL_LIKENESS).clip(upper_bound=1).sqrt()
     return (BASE + pl.sum_horizontal(weighed)) * pl.col("apart") * alike
 
