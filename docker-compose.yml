@@ -102,6 +102,22 @@ services:
         - -c
         - from urllib.request import urlopen; urlopen('http://127.0.0.1:3000/server_info')
 
+  browse:
+    <<: *service
+    command: rpg browse --listen 0.0.0.0 --port 3100
+    environment: *home
+    # It has no login either.
+    ports: ["127.0.0.1:${RPG_BROWSE_PORT:-3100}:3100"]
+    volumes:
+      - { type: volume, source: home, target: /data, volume: { nocopy: true } }
+    healthcheck:
+      <<: *health
+      test:
+        - CMD
+        - python
+        - -c
+        - from urllib.request import urlopen; urlopen('http://127.0.0.1:3100/search')
+
   daemon:
     <<: *dagster
     command: dagster-daemon run --workspace /data/dagster/workspace.yaml

@@ -32,12 +32,14 @@ GROUPS = {
     ],
     "models": ["language_models"],
     "releases": ["releases.crashes", "releases.reading"],
+    "browsing": ["browsing.pages", "browsing.events"],
     "commands": ["commands"],
     "large": [
         "corpus.speed --words 30 300",
         "crawling memory",
         "importing",
         "releases.days",
+        "browsing.pages 10",
         "commands paper-x10",
     ],
 }

@@ -23,7 +23,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 STORY_ID = 184620
 MEMBER = "Lady Ash"
-TESTED_ELSEWHERE = ("rpg ui", "rpg demo")
+TESTED_ELSEWHERE = ("rpg ui", "rpg browse", "rpg demo")
 
 
 def blocks(page, language):

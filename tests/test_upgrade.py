@@ -145,7 +145,8 @@ def test_its_release_models_scores_and_history_open(old, tmp_path):
 
     page = Path(rpg.json("report")["path"]).read_text(encoding="utf-8")
     perplexity = store.current("evaluation-best").details["perplexity"]["action-lms"]["test"]
-    assert f"{perplexity:,.1f}" in page and 'class="title"' in page
+    assert any(f">{perplexity:,.{decimals}f}<" in page for decimals in (1, 2, 3))
+    assert 'class="title' in page
     with open_instance(old) as instance:
         assert instance.get_runs_count() > 3
 

@@ -35,8 +35,9 @@ def _summary(results: dict[str, Any], home: Home) -> str:
             f"\nGenerations\n{table(results['generations'])}",
             f"\nMost interesting story: {story['title']} (score {story['score']:.2f})",
             *hints,
-            f"\nBrowse it: rpg ui --home {quote(str(home.root))}",
-            f"Report: {results['report']}",
+            f"\nReport: {results['report']}",
+            f"See the assets in Dagster: rpg ui --home {quote(str(home.root))}",
+            f"Read, search and correct the games: rpg browse --home {quote(str(home.root))}",
         ]
     )
 

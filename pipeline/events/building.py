@@ -136,7 +136,7 @@ def _build_parts(
             if before and len(kept):
                 parsed.append(
                     {
-                        name: pl.concat([before.of_story(name, story) for story in kept]).collect()
+                        name: before.of_stories(name, kept.to_list()).collect()
                         for name in ("events", "interactions", "stories")
                     }
                 )

@@ -22,7 +22,7 @@ _ABOUT_DOING = words(
     "avoid cease consider enjoy finish hate imagine like love quit recall remember resist stop"
 )
 _AROUND_IN_TIME = words("after before by upon while")
-_STATES = words("be seem")
+_STATES = words("be seem contain include")
 _NOT_TOLD = words("if unless whether until lest")
 # "Looks at Ben" is aimed at him; "leaves without Ben" and "smiles like Ben" are not.
 _AIMING = words("at to toward towards on onto upon into against after over around behind beside")
@@ -83,6 +83,8 @@ class Clauses:
     def _role(self, verb: "Token") -> str | None:
         """The actor's part in a clause that tells what happens; None if it has none."""
         relation, head, subject = verb.dep_, verb.head, _child(verb, *_SUBJECTS)
+        if not subject and self._may_describe_a_noun(verb):
+            return None
         if relation == "xcomp":
             before = self._lemma(head)
             happens = before in _LEADING_IN or (verb.tag_ == "VBG" and before not in _ABOUT_DOING)
@@ -95,12 +97,20 @@ class Clauses:
         if subject:
             return self._role_of(subject)
         if relation == "ROOT":
-            return None if verb.tag_ in ("VB", "VBP") else "agent"
+            is_fragment = verb.tag_ in ("VB", "VBP", "VBN") or len(self.doc) == 1
+            return None if is_fragment else "agent"
         if relation == "conj":
             shared = self._role(head) if head.pos_ in ("VERB", "AUX") else None
             return "agent" if shared == "patient" and verb.tag_ != "VBN" else shared
         # "Drawing her sword, she ran."
         return self._role(head) if relation == "advcl" and verb.tag_ == "VBG" else None
+
+    def _may_describe_a_noun(self, verb: "Token") -> bool:
+        """As in "fires at the guard holding the axe", which the parser often hangs on "fires"."""
+        before = self.doc[verb.i - 1]
+        is_bare = verb.tag_ == "VBG" and verb.i > verb.head.i and before.dep_ == "pobj"
+        is_thing = before.pos_ in ("NOUN", "PROPN") and before.i not in self.named
+        return is_bare and is_thing and not _child(before, "poss")
 
     def _is_told(self, verb: "Token") -> bool:
         """Whether the clause is told as happening, and is not supposed, reported or describing."""

@@ -1,7 +1,7 @@
 """A story as a spaCy Doc, with the release's sentences, names and segments on it."""
 
 from itertools import accumulate
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -51,9 +51,10 @@ def story_doc(story: Story, nlp: "Language | None" = None) -> "Doc":
 
     rows = story.release.by_story.of_story("sentences", story.story_id)
     sentences = rows.select("post_id", "start", "end").collect().iter_rows()
-    firsts = spans([(*place, "", None) for place in sentences if place[0] in origin])
-    opens = np.full(len(doc), -1)
-    opens[[0] * bool(doc) + [span.start for span in firsts]] = 1
+    told = spans([(post, start, end, "", None) for post, start, end in sentences if post in origin])
+    # Setting them token by token takes quadratic time. The first token always opens a sentence.
+    opens: Any = np.full((len(doc), 1), -1)
+    opens[[0] * bool(doc) + [sentence.start for sentence in told[1:]]] = 1
     doc.from_array(["SENT_START"], opens.astype(np.uint64))
     doc.set_ents(filter_spans(spans(_names(story, list(origin), texts))))
     doc.spans["posts"] = spans([(p.post_id, 0, len(p.text), "post", p.post_id) for p in posts])

@@ -6,16 +6,15 @@ from pipeline.sample_home import MARKER
 from pipeline.versioning.plan import Build, Plan
 from pipeline.versioning.planner import Inputs
 from pipeline.versioning.staleness import Survey
+from pipeline.web.links import REPORT_FILE
 from warehouse.artifacts import Outcome
-
-REPORT_FILE = "report.html"
 
 
 def report(inputs: Inputs) -> Plan:
     """The page says which sections are stale, so that is part of its version."""
     survey = Survey(replace(inputs.planner, named=()), verify=False)
     settings = {
-        "sample": (inputs.home.root / MARKER).exists(),
+        "sample": str(inputs.home.root) if (inputs.home.root / MARKER).exists() else None,
         "recipe": inputs.settings.train.recipe,
         "stale": [name for name in inputs.artifacts if survey[name].state != "fresh"],
     }
@@ -23,7 +22,7 @@ def report(inputs: Inputs) -> Plan:
 
 
 def _write(build: Build) -> Outcome:
-    from pipeline.web.page import Sources, render
+    from pipeline.web.report.page import Sources, render
 
     found = {
         name: build.artifacts.get(name) for name in ("corpus", "evaluation", "interest_scores")

@@ -7,7 +7,7 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from pipeline.plans.report import REPORT_FILE
+from pipeline.web.links import REPORT_FILE
 from warehouse.artifacts import Store
 from warehouse.errors import RpgError
 from warehouse.home import Home

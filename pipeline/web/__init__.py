@@ -1,1 +1,1 @@
-"""The report: one self-contained HTML page on the corpus, the models and the stories."""
+"""The report and the corpus browser, on shared templates."""

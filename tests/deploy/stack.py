@@ -21,7 +21,14 @@ from tests.conftest import missing
 from tests.servers import LOOPBACK, free_ports, running, with_scripts
 
 ROOT = Path(__file__).parents[2]
-PORTS = {"postgres": 5432, "code": 4000, "web": 3000, "scheduler": 8786, "worker": 8788}
+PORTS = {
+    "postgres": 5432,
+    "code": 4000,
+    "web": 3000,
+    "scheduler": 8786,
+    "worker": 8788,
+    "browse": 3100,
+}
 
 
 @cache

@@ -3,6 +3,7 @@ import re
 import subprocess
 import tomllib
 from pathlib import Path
+from urllib.request import urlopen
 
 import polars as pl
 import psycopg2
@@ -15,7 +16,7 @@ from tests.deploy.stack import PORTS, ROOT, Stack, compose_config, services
 from tests.servers import LOOPBACK, finished_runs, graphql
 
 PASSWORD = "p@ss/w:rd%20#?"
-CORE = {"postgres", "code", "web", "daemon"}
+CORE = {"postgres", "code", "web", "browse", "daemon"}
 LAUNCH = """
 mutation ($job: String!) {
   launchRun(executionParams: {selector: {
@@ -54,7 +55,7 @@ def test_services_are_checked_private_lasting_and_not_root():
     found = services(POSTGRES_PASSWORD=PASSWORD, COMPOSE_PROFILES="dask,gpu")
     image_user = re.findall(r"^USER (\w+)", (ROOT / "Dockerfile").read_text(), re.MULTILINE)[-1]
     published = [port for service in found.values() for port in service.get("ports", [])]
-    assert [port["host_ip"] for port in published] == [LOOPBACK]
+    assert [port["host_ip"] for port in published] == [LOOPBACK] * 2
     for name, service in found.items():
         assert service["healthcheck"]["test"][0] == "CMD"
         assert service.get("user", image_user if "build" in service else "0") not in ("root", "0")
@@ -113,5 +114,7 @@ def test_the_services_complete_a_run_on_postgresql_and_dask(tmp_path):
         database.close()
         report = Path(stack.execute("code", "rpg", "path", "report").stdout.strip())
         assert "The Crown Under the Hill" in report.read_text()
+        with urlopen(f"http://{LOOPBACK}:{stack.ports[PORTS['browse']]}/") as games:
+            assert b"The Crown Under the Hill" in games.read()
         assert "Receive client connection" in stack.servers["scheduler"].log.read_text()
     assert not list((tmp_path / "data" / "dagster").rglob("*.db"))

@@ -30,10 +30,19 @@ class StoryTables:
         return self._scan_or_empty(table, sorted(files))
 
     def of_story(self, table: str, story_id: str) -> pl.LazyFrame:
+        return self._scan_or_empty(table, self.files(table, [story_id])).filter(story_id=story_id)
+
+    def of_stories(self, table: str, story_ids: list[str]) -> pl.LazyFrame:
+        rows = self._scan_or_empty(table, self.files(table, story_ids))
+        return rows.filter(pl.col("story_id").is_in(story_ids))
+
+    def files(self, table: str, story_ids: list[str]) -> list[Path]:
+        """Those of the table's files that can hold rows of these stories."""
         path = self.folder / f"{table}.parquet"
-        if path.is_dir():
-            path /= self.file_names.get(story_id, "none")
-        return self._scan_or_empty(table, [path] * path.is_file()).filter(story_id=story_id)
+        if path.is_file():
+            return [path]
+        names = {self.file_names[story] for story in story_ids if story in self.file_names}
+        return [path / name for name in sorted(names) if (path / name).is_file()]
 
     @cached_property
     def file_names(self) -> dict[str, str]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, groupby, repeat
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +16,8 @@ from warehouse.releases.layout import table_files
 MAX_PHRASE_CHARACTERS = 500
 CONTEXT_CHARACTERS = 120
 # A common phrase fills a page from the first few files; a rare one is sought in many at a time.
-_FILES_AT_A_TIME = (4, 12, 32)
+_FILES_AT_A_TIME = (4, 8, 16)
+_POSTS_AT_A_TIME = 200
 _ALIKE = {mark: f"[{marks}]" for marks in ("'’‘", '"“”') for mark in marks}
 _LAST_SPACED_LETTER = "\u0dff"  # Thai, Chinese and Japanese put no spaces between words.
 
@@ -48,20 +49,18 @@ class Phrase:
             or re.search("[\ud800-\udfff]", text)
         ):
             raise InputError(f"Give a phrase of 1 to {MAX_PHRASE_CHARACTERS} UTF-8 characters.")
-        self._words = text.split()
-        self.pattern = re.compile(self._bounded(r"(?<![^\W_])", r"(?![^\W_])"))
+        words = text.split()
+        spelled = ("".join(_ALIKE.get(c) or re.escape(c) for c in word) for word in words)
+        body, ends = r"\s+".join(spelled), (words[0][0], words[-1][-1])
+        opens, closes = (end.isalnum() and end <= _LAST_SPACED_LETTER for end in ends)
+        self.pattern = re.compile("(?i)" + r"\b" * opens + body + r"\b" * closes)
+        # In Polars, a word boundary is quick only if it is ASCII's.
+        before, after = (r"(?-u:\b)" * (end.isalnum() and end.isascii()) for end in ends)
+        self._quick = f"(?i){before}{body}{after}"
 
     def is_likely_in(self, text: pl.Expr) -> pl.Expr:
-        """A quick test that every match passes. Polars' patterns cannot look around."""
-        return text.str.contains(self._bounded("(?:^|[^[:alnum:]])", "(?:$|[^[:alnum:]])"))
-
-    def _bounded(self, before: str, after: str) -> str:
-        spelled = ("".join(_ALIKE.get(c) or re.escape(c) for c in word) for word in self._words)
-        opens, closes = (
-            end.isalnum() and end <= _LAST_SPACED_LETTER
-            for end in (self._words[0][0], self._words[-1][-1])
-        )
-        return "(?i)" + before * opens + r"\s+".join(spelled) + after * closes
+        """A quick test that every match passes."""
+        return text.str.contains(self._quick)
 
 
 @dataclass(frozen=True)
@@ -95,19 +94,18 @@ def characters_called(tables: StoryTables, wanted: str) -> pl.DataFrame:
 def find_phrase(tables: StoryTables, phrase: Phrase, scope: Scope) -> Iterator[Hit]:
     """Files are read only as far as the hits are asked for."""
     stories = _stories_in(tables, scope)
-    files = table_files(tables.folder, "posts")
+    files = (
+        table_files(tables.folder, "posts") if stories is None else tables.files("posts", stories)
+    )
     wanted = phrase.is_likely_in(pl.col("text"))
     if stories is not None:
-        names = {tables.file_names[story] for story in stories}
-        files = [file for file in files if file.name in names or file.parent == tables.folder]
         wanted = pl.col("story_id").is_in(stories) & wanted
     if tab := scope.tab or ("ic" if scope.is_in_segments else None):
         wanted = (pl.col("tab") == tab) & wanted
     for some in _in_rounds(files):
         posts = scan_files(some).select("post_id", "story_id", "tab", "position", "text")
-        found = posts.filter(wanted).collect().iter_rows()
-        for story_id, rows in groupby(found, key=lambda row: row[1]):
-            yield from _hits(tables, story_id, list(rows), phrase, scope)
+        for found in posts.filter(wanted).collect().iter_slices(_POSTS_AT_A_TIME):
+            yield from _hits(found, _segments(tables, found, scope), phrase, scope)
 
 
 def _in_rounds(files: list[Path]) -> Iterator[list[Path]]:
@@ -129,10 +127,9 @@ def _stories_in(tables: StoryTables, scope: Scope) -> list[str] | None:
 
 
 def _hits(
-    tables: StoryTables, story_id: str, posts: list[tuple[Any, ...]], phrase: Phrase, scope: Scope
+    posts: pl.DataFrame, segments: dict[str, list[tuple[Any, ...]]], phrase: Phrase, scope: Scope
 ) -> Iterator[Hit]:
-    segments = _segments(tables, story_id, [post[0] for post in posts], scope)
-    for post_id, _, tab, position, text in posts:
+    for post_id, story_id, tab, position, text in posts.iter_rows():
         matches = []
         for match in phrase.pattern.finditer(text):
             start, end = match.span()
@@ -148,11 +145,12 @@ def _hits(
 
 
 def _segments(
-    tables: StoryTables, story_id: str, post_ids: list[str], scope: Scope
+    tables: StoryTables, posts: pl.DataFrame, scope: Scope
 ) -> dict[str, list[tuple[Any, ...]]]:
     if "segments" not in tables:
         return {}
-    rows = tables.of_story("segments", story_id).filter(pl.col("post_id").is_in(post_ids))
+    rows = tables.of_stories("segments", posts["story_id"].unique().to_list())
+    rows = rows.filter(pl.col("post_id").is_in(posts["post_id"].implode()))
     if scope.kind:
         rows = rows.filter(kind=scope.kind)
     if scope.characters is not None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pipeline.cli.base import Output, command
+from pipeline.web.links import DEFAULT_PORT, LOOPBACK
 from warehouse.home import Home
 
 if TYPE_CHECKING:
@@ -53,4 +54,27 @@ def _line(hit: "Hit") -> str:
     return f"{click.style(place, dim=True)}  {before}{click.style(found, bold=True)}{after}"
 
 
-COMMANDS = [search]
+@command()
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=DEFAULT_PORT,
+    show_default=True,
+    help="0 takes any free one.",
+)
+@click.option(
+    "--listen",
+    metavar="ADDRESS",
+    default=LOOPBACK,
+    show_default=True,
+    help="For a container. Whoever reaches the address can read and correct the corpus.",
+)
+def browse(home: Home, port: int, listen: str) -> Output:
+    """Read, search and correct the current release in a web browser."""
+    from pipeline.web.browser.app import serve
+
+    serve(home, port, listen)
+    return Output(None, "")
+
+
+COMMANDS = [browse, search]

@@ -10,6 +10,7 @@ from pipeline.defs.graph import optional, stored
 from pipeline.defs.metadata import Results
 from pipeline.defs.resources import Warehouse
 from pipeline.plans import report as plans
+from pipeline.web.links import REPORT_FILE
 from warehouse.artifacts import Artifact
 
 URL_VARIABLE = "RPG_REPORT_URL"
@@ -30,7 +31,7 @@ _HOW_TO_OPEN = (
     group_name="report",
     description=f"{_ABOUT}\n\n{_HOW_TO_OPEN}",
     deps=[optional("corpus"), optional("evaluation"), optional("interest_scores")],
-    code_version="2",
+    code_version="3",
     metadata=stored(plans.report, command="rpg report"),
 )
 def report(context: dg.AssetExecutionContext, warehouse: Warehouse) -> Results:
@@ -39,6 +40,6 @@ def report(context: dg.AssetExecutionContext, warehouse: Warehouse) -> Results:
 
 def _show_report(artifact: Artifact) -> Mapping[str, Any]:
     sections = {"missing": artifact.details["missing"], "stale": artifact.spec.settings["stale"]}
-    return {"report": artifact.path / plans.REPORT_FILE} | {
+    return {"report": artifact.path / REPORT_FILE} | {
         state: ", ".join(names) for state, names in sections.items() if names
     }

@@ -24,7 +24,8 @@ def test_the_demo_crawls_every_game_and_shows_what_it_built(demo, rpg):
     assert demo["counts"]["posts"] == sample_posts().height
     printed = rpg("demo").stdout
     assert demo["most_interesting"]["title"] in printed
-    assert printed.endswith(f"Report: {demo['report']}\n")
+    assert f"Report: {demo['report']}\n" in printed
+    assert printed.endswith(f"rpg browse --home '{rpg.home.root}'\n")
     assert rpg("path", "report").stdout.strip() == demo["report"]
 
 

@@ -1,16 +1,21 @@
+import math
 import random
 import re
+import shlex
 
 import polars as pl
 import pytest
+from click.testing import CliRunner
 from selectolax.lexbor import LexborHTMLParser
 
 from modeling.lm.evaluation.notes import gain_note
+from pipeline.cli.main import main
 from pipeline.importers import import_files
 from pipeline.sample_home import claim_for_sample
-from pipeline.web import stories
-from pipeline.web.charts import SPARKLINE_POINTS, LineChart, learning_chart, sparkline
-from pipeline.web.page import Sources, render
+from pipeline.web.report import stories
+from pipeline.web.report.charts import SPARKLINE_POINTS, LineChart, learning_chart, sparkline
+from pipeline.web.report.page import Sources, render
+from pipeline.web.templating import mark
 from tests.homes import add_games, games
 from tests.pipeline.web.building import build_report
 from warehouse.artifacts import Outcome, Spec, Store
@@ -27,9 +32,14 @@ def test_an_empty_home_gets_a_page_that_says_what_to_run(home):
     assert commands == ["rpg build", "rpg evaluate --recipe best", "rpg interest"]
 
 
-def test_the_demo_s_report_says_that_its_games_are_samples(home):
+def test_the_demo_s_report_says_that_its_games_are_samples_and_its_commands_work(home):
     claim_for_sample(home)
-    assert "model-written" in texts(build_report(home), "header .notice")[0]
+    add_games(home, 4)
+    report = build_report(home, "corpus")
+    assert "model-written" in texts(report, "header .notice")[0]
+    (command,) = texts(report, "#example + .note code")
+    printed = CliRunner().invoke(main, shlex.split(command)[1:], catch_exceptions=False).stdout
+    assert "|ENT]" in printed and "(train)" in printed
 
 
 def test_the_funnel_adds_up_and_the_paper_stands_beside_the_corpus(home):
@@ -53,6 +63,20 @@ def test_stories_are_ranked_and_older_scores_are_said_to_be_so(home, monkeypatch
     assert texts(report, ".title") == scores.sort("score", descending=True)["title"][:3].to_list()
     assert texts(report, "#stories > p")[0].startswith("The first 3 of 4 scored stories")
     assert texts(report, "#stories .notice") == []
+    assert str(home.root) not in report.read_text(encoding="utf-8")
+    assert "makes nobody anonymous" in texts(report, "#privacy")[0]
+
+    # The figures on the page account for the score, and each is defined.
+    shown = [
+        float(v.lstrip("×").replace("−", "-"))
+        for v in texts(report, "details:nth-of-type(1) .value")
+    ]
+    *added, first_factor, second_factor = shown
+    score = first_factor * second_factor / (1 + math.exp(-sum(added)))
+    assert score == pytest.approx(scores["score"].max(), abs=0.02)
+    named = texts(report, ".parts li > :first-child, .story dt")
+    assert set(named) == set(texts(report, "#meanings dt"))
+    assert all(texts(report, "#meanings dd"))
 
     first = Store(home).current("corpus").version
     add_games(home, 1, skip=4)
@@ -68,13 +92,14 @@ def test_a_corpus_of_which_nothing_survives_has_a_report(home, tmp_path):
     assert any("not scored" in note for note in texts(report, "#stories .note"))
 
 
-def evaluation(home, gain, test=50.0):
+def evaluation(home, gain, test=50.0, baseline=None):
     splits = {"train": 40.0, "dev": test, "test": test}
+    counted = splits | {"test": baseline or test}
     models = [f"{text}-{kind}" for text in ("action", "char") for kind in ("lm", "lms")]
     details = {
         "recipe": "best",
         "perplexity": dict.fromkeys(models, splits),
-        "baselines": {t: {"unigram": splits, "kneser_ney": splits} for t in ("action", "char")},
+        "baselines": {t: {"unigram": counted, "kneser_ney": counted} for t in ("action", "char")},
         "unk_rate": dict.fromkeys(("action", "char"), splits),
         "side_gain": dict.fromkeys(("action", "char"), gain),
         "matching": {"accuracy": None},
@@ -116,9 +141,17 @@ def test_an_evaluation_without_held_out_text_shows_no_figure_for_it(home):
     assert "None" not in texts(page, "main")[0]
 
 
+def test_close_perplexities_get_the_decimals_that_tell_them_apart(home):
+    page = evaluation(home, gain=None, test=2.71, baseline=2.74)
+    assert (
+        texts(page, "#perplexity .card:first-child td:nth-child(4)")[:4]
+        == ["2.74"] * 2 + ["2.71"] * 2
+    )
+
+
 def test_keywords_are_marked_in_their_inflections_alone():
     text = "Cooks packed (a+b) and cried, hoping to stop; she stopped at the cookie package."
-    pieces = stories.mark(text, ["cook", "pack", "a+b", "cry", "hope", "stop"])
+    pieces = mark(text, ["cook", "pack", "a+b", "cry", "hope", "stop"])
     assert "".join(piece for piece, _ in pieces) == text
     marked = [piece for piece, is_marked in pieces if is_marked]
     assert marked == ["Cooks", "packed", "a+b", "cried", "hoping", "stop", "stopped"]

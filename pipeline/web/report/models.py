@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from itertools import groupby
 from typing import Any
 
-from pipeline.web.charts import LineChart, learning_chart
+from pipeline.web.report.charts import LineChart, learning_chart
 from warehouse.artifacts import Artifact
 from warehouse.files import read_json
 
@@ -56,12 +56,20 @@ def _text(details: Mapping[str, Any], text: str, title: str) -> dict[str, Any]:
         "key": text,
         "title": title,
         "rows": rows,
+        "decimals": _decimals([row[split] for row in rows for split in ("dev", "test")]),
         "best_test": min((row["test"] for row in rows if row["test"]), default=None),
         "unknown": details["unk_rate"][text],
         "gain": details["side_gain"].get(text),
         "paper_gain": 1 - PAPER_TEST_PERPLEXITY[informed] / PAPER_TEST_PERPLEXITY[plain],
         "chart": _chart(details["curves"], names),
     }
+
+
+def _decimals(figures: list[float | None]) -> int:
+    """As few as show different figures to be different."""
+    distinct = set(filter(None, figures))
+    enough = (n for n in (1, 2) if len({round(it, n) for it in distinct}) == len(distinct))
+    return next(enough, 3)
 
 
 def _chart(curves: Mapping[str, Any], names: tuple[str, str]) -> LineChart | None:

@@ -8,6 +8,7 @@ import polars as pl
 
 from pipeline.corpus.stages.splits import split_sizes
 from warehouse.artifacts import Artifact
+from warehouse.releases.by_story import StoryTables
 
 EXAMPLE_TOKENS = 60
 
@@ -54,22 +55,29 @@ def _funnel(unit: str, stage: Mapping[str, Any], meanings: Mapping[str, str]) ->
     return Funnel(unit, stage["read"], stage["kept"], drops)
 
 
-def _example(release: Artifact) -> dict[str, list[str]]:
-    """The start of the first sheet whose character acts, and of that character's first action."""
-    sheets, actions = (
-        pl.scan_parquet(release.path / f"{table}.parquet").select("character_id", "tokens")
-        for table in ("descriptions", "actions")
+def _example(release: Artifact) -> dict[str, Any] | None:
+    """The start of a sheet and of an action of one character, from the training split if it can."""
+    tables = StoryTables(release.path)
+    described = tables.scan("descriptions").select("character_id")
+    acting = (
+        tables.scan("actions")
+        .select("character_id", "story_id", "split")
+        .join(described, on="character_id", how="semi", maintain_order="left")
+        .sort(pl.col("split") != "train", maintain_order=True)
     )
-    acting = actions.select("character_id").join(
-        sheets.select("character_id"), on="character_id", how="semi", maintain_order="left"
-    )
-    return {
-        label: _opening(
-            table.filter(character_id=character).head(1).collect()["tokens"].to_list()[0]
+    for character_id, story_id, _ in acting.head(1).collect().iter_rows():
+        character, sheet, action = (
+            tables.of_story(table, story_id)
+            .filter(character_id=character_id)
+            .collect()
+            .row(0, named=True)
+            for table in ("characters", "descriptions", "actions")
         )
-        for character in acting.head(1).collect()["character_id"]
-        for label, table in {"Sheet": sheets, "An action": actions}.items()
-    }
+        return character | {
+            "sheet": _opening(sheet["tokens"]),
+            "action": action | {"tokens": _opening(action["tokens"])},
+        }
+    return None
 
 
 def _opening(sentences: list[list[str]]) -> list[str]:

@@ -1,0 +1,1 @@
+"""Benchmarks of the browser, the search and the events."""

@@ -1,0 +1,1 @@
+"""The corpus browser: a small local site over the current release."""
