@@ -1,4 +1,4 @@
-"""Real games. Half were read while the measures were designed, and the figures are of the rest."""
+"""Real games. Scenes and pairs were first designed on half of them; `held_out` gives the rest."""
 
 import polars as pl
 

@@ -58,7 +58,7 @@ class Assessment:
         found = {
             **measured,
             **wording(self.stories, scenes),
-            **flow(self.meaning, scenes),
+            **flow(self.meaning, scenes, measured["contextuality"]),
             "foreshadowing": self.foreshadowing.strengths[scenes.story],
         }
         return {name: found[name] for name in FEATURES | FACTORS}

@@ -47,6 +47,11 @@ FEATURES = {
         "sentences that add something new",
         "sentences that restate each other",
     ),
+    "coherence": Feature(
+        "Whether neighbouring sentences belong together, trusted less in a short scene.",
+        "sentences that follow from each other",
+        "sentences that do not follow from each other",
+    ),
     "ending": Feature(
         "Whether a scene's last sentence belongs to it, by how much of the scene it is.",
         "an ending that follows from the rest",

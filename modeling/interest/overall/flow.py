@@ -11,13 +11,14 @@ from modeling.vectors.table import dots, unit
 BEST_UNEXPECTEDNESS = 0.74  # sentences drawn at random from many stories come to 0.8
 MEMORY = 15  # sentences; beside the whole of a long story, no sentence would seem new
 RECENT_SENTENCES = 5
+USUAL_CONTEXTUALITY, FEW_SENTENCES = 0.02, 20
 RESTATED = 0.5  # the cosine from which a sentence begins to count as a restatement
 FULL_SENTENCE = 5  # keywords; a fragment or a short line of speech says too little to be judged
 RELATED = 0.2  # a last sentence with this cosine to its scene belongs to it by three quarters
 SHORTFALL = 0.33  # an ordinary last sentence belongs by 1 - SHORTFALL / sqrt(sentences)
 
 
-def flow(meaning: Meaning, scenes: Scenes) -> dict[str, Figures]:
+def flow(meaning: Meaning, scenes: Scenes, contextuality: Figures) -> dict[str, Figures]:
     stories, scene, count = meaning.stories, scenes.of_sentence, len(scenes)
     keywords = np.bincount(meaning.keywords.sentence, minlength=stories.sentences)
     fullness = np.minimum(keywords / FULL_SENTENCE, 1) ** 2
@@ -37,7 +38,9 @@ def flow(meaning: Meaning, scenes: Scenes) -> dict[str, Figures]:
     rest = sums(vectors, np.arange(stories.sentences), scene, count) - vectors[last]
     usual = 1 - SHORTFALL / np.sqrt(sentences)
     belongs = np.tanh(dots(vectors[last], unit(rest)) / RELATED) - usual
+    shortfall = np.tanh(np.nan_to_num(contextuality) / USUAL_CONTEXTUALITY) - 1
     return {
+        "coherence": shortfall * sentences / (sentences + FEW_SENTENCES),
         "surprise": np.where(excess < 0, excess, -3 * excess * means(fullness, scene, count)),
         "rhythm": means(steps, scene, count),
         "progress": -means(np.maximum(likest - RESTATED, 0), scene, count),

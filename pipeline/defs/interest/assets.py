@@ -20,7 +20,7 @@ EVERY_STORY_SCORED = {
 @dg.asset(
     group_name="interestingness",
     deps=["corpus", "word_vectors"],
-    code_version="8",
+    code_version="9",
     check_specs=check_specs("interest_scores", EVERY_STORY_SCORED),
     metadata=stored(plans.interest_scores, settings=["interest"], command="rpg interest"),
 )

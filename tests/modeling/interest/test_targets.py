@@ -1,5 +1,7 @@
 """The benchmarks' main figures, a little below what is measured, so that a fall shows."""
 
+import random
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,7 @@ from benchmarks.interest import games, motifs, ratings, scenes
 from benchmarks.interest.rated import human_stories
 from benchmarks.interest.statistics import auc, spearman
 from modeling.interest.overall.formula import read_weights
+from modeling.interest.scoring import Scorer
 
 
 def test_the_shipped_weights_are_the_fitted_ones_and_travel(shared):
@@ -17,6 +20,15 @@ def test_the_shipped_weights_are_the_fitted_ones_and_travel(shared):
         assert vars(shipped[name]) == pytest.approx(vars(part), abs=0.01, rel=0.05), name
     scores = ratings.held_out_scores(sets)
     assert np.mean([spearman(scores[name], sets[name]["rating"]) for name in sets]) > 0.45
+
+
+def test_shuffling_its_sentences_lowers_a_story(shared):
+    stories, rng = human_stories(), random.Random(0)
+    whole, shuffled = (
+        np.array([story["score"] for story in Scorer().score(map(" ".join, told))])
+        for told in (stories, [rng.sample(story, len(story)) for story in stories])
+    )
+    assert shuffled.mean() < whole.mean() and (shuffled < whole).mean() > 0.6
 
 
 def test_planted_motifs_are_told_apart(shared):
