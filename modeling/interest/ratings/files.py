@@ -9,11 +9,12 @@ from warehouse.errors import InputError
 from warehouse.tabular import column_name, read_table
 
 REACTIONS = "reactions"
+_MISSING = ("", "na", "n/a", "nan", "null")
 _KEYS = (*ID_COLUMNS, "scene", "row", "text")
 
 
 def read_ratings(path: Path, column: str = "rating", encoding: str | None = None) -> pl.DataFrame:
-    """Every row of the file. An empty cell is no rating."""
+    """Every row of the file. An empty cell, or NA, is no rating."""
     column = column_name(column)
     rows = read_table(path, (column, *_KEYS), encoding)
     if column not in rows.columns:
@@ -32,7 +33,7 @@ def read_ratings(path: Path, column: str = "rating", encoding: str | None = None
     rating = typed.str.replace(r"^(-?\d+),(\d{1,2}|\d{4,})$", "$1.$2").cast(
         pl.Float64, strict=False
     )
-    return _finite(rows, rating, typed.fill_null("") != "", path)
+    return _finite(rows, rating, ~typed.fill_null("").str.to_lowercase().is_in(_MISSING), path)
 
 
 def _finite(rows: pl.DataFrame, rating: pl.Series, given: pl.Series, path: Path) -> pl.DataFrame:

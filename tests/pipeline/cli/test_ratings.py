@@ -68,7 +68,7 @@ def test_ratings_as_people_save_them_match_by_id(rpg, tmp_path, rated):
     ]
     random.Random(0).shuffle(rows)
     (tmp_path / "stars.csv").write_text(
-        "\n".join(["Our survey", "ID;Stars", *rows, "", "7;", "99;3"])
+        "\n".join(["Our survey", "ID;Stars", *rows, "", "7;", "8;NA", "99;3"])
     )
     clean = rpg.json("interest", "--ratings", tmp_path / "both.parquet")
     flags = "--ratings", tmp_path / "stars.csv", "--rating-column", "Stars"
