@@ -47,6 +47,7 @@ _PAIRS = {
     1.2: "if+you you+may do+you did+you can+you could+you are+you you+want is+there does+anyone",
 }
 _PERSONAL = {1.5: "i my me im ive", 0.5: "we our us"}
+_RECOUNTING = english.words("was had could knew")
 _DICE = r"^\d*d(?:2|3|4|6|8|10|12|20|100|f)(?:x\d*|k[hl]?\d*)?$"
 _DICE_WEIGHT = 4.0
 _NUMBER_WEIGHT = 0.7
@@ -110,10 +111,12 @@ def weigh_tokens(tokens: Tokens, in_character: Mask) -> NDArray[np.float32]:
 
 def told_in_first_person(tokens: Tokens, spoken: Mask, writer_of_text: Index) -> Mask:
     """For each text, whether its writer's deeds are more often those of "I" than of anyone else."""
-    verb = np.flatnonzero(tokens.spelled(verbs.DEEDS) & ~spoken)
+    verb = np.flatnonzero(tokens.spelled(verbs.DEEDS | _RECOUNTING) & ~spoken)
     first = tokens.spelled({"i"}, verb - 1)
     third = tokens.has(Kind.CAPITAL, verb - 1) & ~tokens.has(Kind.FUNCTION, verb - 1)
-    third = (third | tokens.spelled({"he", "she"}, verb - 1)) & tokens.spelled(verbs.FINITE, verb)
+    third = (third | tokens.spelled({"he", "she"}, verb - 1)) & ~tokens.spelled(
+        verbs.BASE_FORMS - verbs.FINITE, verb
+    )
     writer, writers = writer_of_text[tokens.text_of(verb)], writer_of_text.max(initial=0) + 1
     as_i, as_others = (np.bincount(writer[who], minlength=writers) for who in (first, third))
     # A first-person story has other people in it, so "I" need not have the most.
