@@ -43,7 +43,7 @@ def stories_section(scores: Artifact, release: Artifact | None) -> dict[str, Any
         "unscored": unscored.rows(),
         "ranked": [_story(scores, row, positions) for row in ranked.iter_rows(named=True)],
         "measures": {key: label for key, label in MEASURES.items() if key in ranked.columns},
-        # The first scores define nothing, and do not know a sentence's post.
+        # The first scores define nothing.
         "parts": scores.details.get("parts", {}),
         "meanings": scores.details.get("figures", {}),
         "plot": base64.b64encode(plot.read_bytes()).decode() if plot.exists() else None,
@@ -64,7 +64,7 @@ def _story(
             | {
                 "label": label,
                 "place": place(sentence["sentence"], row["sentences"]),
-                "position": positions.get(sentence.get("post_id")),
+                "position": positions.get(sentence["post_id"]),
             }
             for label, sentence in quoted.items()
             if sentence
