@@ -1,5 +1,6 @@
 """Where tasks run: local processes or a Dask cluster, behind one interface."""
 
+import gc
 import multiprocessing
 import os
 import threading
@@ -83,6 +84,8 @@ def _processes(count: int) -> Iterator[Executor]:
 
 def _start_worker() -> None:
     os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"))
+    # With the default threshold, the collector keeps walking the word lists.
+    gc.set_threshold(50_000)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from warehouse.text.tokens import Index, Mask
@@ -29,5 +30,6 @@ class NormalForm:
 
 def nest(values: pl.Series, lengths: Index) -> pl.Series:
     """Cut a series into consecutive lists, none of them empty."""
-    frame = pl.DataFrame({"list": np.repeat(np.arange(len(lengths)), lengths), "tokens": values})
-    return frame.set_sorted("list").group_by("list", maintain_order=True).agg("tokens")["tokens"]
+    edges = pl.Series(np.append(0, np.cumsum(lengths[lengths > 0]))).to_arrow()
+    flat = values.rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
+    return pl.Series("tokens", pa.LargeListArray.from_arrays(edges, flat))

@@ -20,7 +20,7 @@ from pipeline.corpus.stages import partitions
 from pipeline.corpus.stages.stored_reading import save_reading
 from pipeline.privacy.leaks import shown_authors
 from pipeline.privacy.masking import anonymise, anonymise_stories
-from warehouse.releases.schemas import write_table
+from warehouse.releases.schemas import TABLES
 from warehouse.text.sentences import find_sentences, offsets
 from warehouse.text.tokens import Index, Mask, integers, owner, tokenize
 
@@ -117,7 +117,7 @@ def filter_part(spilled: Path, folder: Path, key: bytes, settings: CorpusSetting
     }
     for name, table in finished.items():
         if table.height:
-            write_table(name, table, part / f"{name}.parquet")
+            partitions.write(part, name, table.select(TABLES[name].schema.names))
     partitions.write(part, "stories", stories)
     partitions.write(part, "characters", characters)
     places = posts.select(

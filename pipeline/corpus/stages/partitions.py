@@ -88,7 +88,7 @@ def read(part: Path, name: str) -> pl.DataFrame:
 
 def write(part: Path, name: str, frame: pl.DataFrame) -> None:
     part.mkdir(exist_ok=True)
-    frame.write_parquet(part / f"{name}.parquet", compression_level=1, statistics=False)
+    frame.write_parquet(part / f"{name}.parquet", compression="lz4", statistics=False)
 
 
 def total(counts: Iterable[Mapping[str, int]]) -> Counter[str]:
