@@ -6,8 +6,8 @@ import polars as pl
 
 from pipeline.asset_graph import asset_graph
 from pipeline.build import build
-from pipeline.plans.report import REPORT_FILE
 from pipeline.sample_home import claim_for_sample
+from pipeline.web.links import REPORT_FILE
 from rpg_crawler.health import follow_sample
 from rpg_crawler.sample.games import sample_posts
 from rpg_crawler.sample.server import SampleForum

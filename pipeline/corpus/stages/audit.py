@@ -197,7 +197,7 @@ def statistics(stories: pl.DataFrame) -> list[dict[str, Any]]:
     game = (posts > 0) & (characters > 0)
     acts = pl.col("actions") > 0
     measures = {
-        "Stories with sheets and story posts": (game.sum(), 1_544),
+        "Stories with characters and story posts": (game.sum(), 1_544),
         "Story posts": (posts.filter(game).sum(), 56_576),
         "Tokens in story posts": (pl.col("story_words").filter(game).sum(), 25_300_000),
         "Fewest posts in a story": (posts.filter(game).min(), 2),

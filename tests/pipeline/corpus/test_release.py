@@ -27,7 +27,7 @@ def test_the_sample_games_cast_is_found_exactly(sample):
         == cast
     )
     assert sample.details["statistics"][0] == {
-        "measure": "Stories with sheets and story posts",
+        "measure": "Stories with characters and story posts",
         "ours": len(cast),
         "paper": 1544,
     }

@@ -43,6 +43,8 @@ GAMES = {
         ("ann", "speech Ana|'I was only askin' you,'", " action Ana|Ana mutters."),
         ("ann", 'action Ana|Ana pockets the so-called "lucky coin" and leaves.'),
         ("ann", 'speech Ana|"Fine."', "\nthought Ana|'This will end badly.'"),
+        ("ann", "thought Ana|*What is that smell?*", ' speech Ana|"Gas."'),
+        ("gm", "narration|*The old king died without an heir.*"),
         ("ann", "action Ana|Ana frowns.", " thought Ana|I should never have come."),
     ],
     "table talk": [

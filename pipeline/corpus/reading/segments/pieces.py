@@ -11,13 +11,15 @@ from pipeline.corpus.reading.segments import unquoted
 from pipeline.corpus.reading.segments.kinds import SegmentKind
 from pipeline.corpus.reading.segments.subjects import Subjects, find_subjects
 from pipeline.corpus.reading.spans import Spans
-from warehouse.text.lines import Lines, Stretches, painted
+from warehouse.text.lines import Lines, Stretches, count_within, painted
 from warehouse.text.quotations import find_quoted
 from warehouse.text.sentences import Sentences, cut_sentences
 from warehouse.text.table_talk import find_table_talk
 from warehouse.text.talk_cues import told_in_first_person
 from warehouse.text.tokens import Index, Mask, Tokens, integers
 from warehouse.text.vocabulary import Kind
+
+_INNER_VOICE = frozenset({"i", "me", "my", "we", "?", "!", "?!"})
 
 
 @dataclass(frozen=True)
@@ -56,10 +58,12 @@ def _texts_with(tokens: Tokens, mask: Mask) -> Mask:
 
 
 def _thoughts(tokens: Tokens, emphasised: Stretches, directions: Mask) -> Mask:
-    """Whole sentences in italics, unless they tell a deed."""
+    """Whole sentences in italics that say "I", ask or exclaim. Narration is set in italics too."""
     first, last = emphasised
     whole = ~tokens.has(Kind.WORD, first - 1) & (last - first >= 3) & ~directions
     whole &= tokens.has(Kind.STOP | Kind.COMMA, last) | tokens.has(Kind.STOP | Kind.COMMA, last - 1)
+    inner_voice = np.flatnonzero(tokens.spelled(_INNER_VOICE))
+    whole &= count_within(inner_voice, first, last) > 0
     return painted(len(tokens), first[whole], last[whole])
 
 
