@@ -35,7 +35,7 @@ Pool = Callable[[bool], AbstractContextManager[Executor]]
 
 
 @dataclass(frozen=True)
-class Batch:
+class PassageBatch:
     """Posts of one part of a release, and the size of their actions."""
 
     release: Path
@@ -162,7 +162,7 @@ def _stories(release: StoryTables, part: str, rules: str, known: list[str]) -> p
     return stories.with_columns(digest=digests, is_kept=digests.is_in(known))
 
 
-def batches_of(release: StoryTables, part: str, stories: pl.Series) -> Iterator[Batch]:
+def batches_of(release: StoryTables, part: str, stories: pl.Series) -> Iterator[PassageBatch]:
     """The stories' posts in which a character acts, speaks or thinks, in order."""
     segments = release.of_part("segments", part).drop_nulls("character_id")
     acted = (pl.col("end") - pl.col("start")).cast(pl.Int64) * (pl.col("kind") == "action")
@@ -174,11 +174,11 @@ def batches_of(release: StoryTables, part: str, stories: pl.Series) -> Iterator[
     batch = (pl.col("size").cum_sum() // BATCH_CHARACTERS).alias("batch")
     groups = posts.group_by(batch, maintain_order=True).agg("post_id", pl.col("size").sum())
     for _, post_ids, size in groups.collect().iter_rows():
-        yield Batch(release.folder, part, post_ids, size)
+        yield PassageBatch(release.folder, part, post_ids, size)
 
 
 def _with_progress(
-    futures: deque[tuple[Batch, Future[dict[str, pl.DataFrame]]]], log: Callable[[str], None]
+    futures: deque[tuple[PassageBatch, Future[dict[str, pl.DataFrame]]]], log: Callable[[str], None]
 ) -> Iterator[dict[str, pl.DataFrame]]:
     total, done, told = sum(batch.characters for batch, _ in futures), 0, time.monotonic()
     with tqdm(desc="Parsing", total=total, unit="char", unit_scale=True, disable=None) as bar:

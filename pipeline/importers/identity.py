@@ -27,7 +27,7 @@ _TAB = ("story_id", "tab")
 _SLOT = (*_TAB, "position")
 
 
-class Outcome(IntEnum):
+class Fate(IntEnum):
     REPEATED = 0
     ADDED = 1
     REPLACED = 2
@@ -220,12 +220,12 @@ def _with_outcomes(rows: pl.DataFrame, stored: pl.DataFrame, *, replace: bool) -
         & ~_differs(*(name for name in COMPARED if name != "text"), "position")
     )
     outcome = (
-        pl.when(pl.col("row_old").is_null()).then(Outcome.ADDED.value)
-        .when(is_export & ~_differs(*COMPARED) & _differs("position")).then(Outcome.REFRESHED.value)
-        .when(is_outdated & (not replace)).then(Outcome.OUTDATED.value)
-        .when(_differs(*COMPARED, "position") | fills_in).then(Outcome.REPLACED.value)
-        .when((is_export | replace) & _differs("details")).then(Outcome.REFRESHED.value)
-        .otherwise(Outcome.UNCHANGED.value)
+        pl.when(pl.col("row_old").is_null()).then(Fate.ADDED.value)
+        .when(is_export & ~_differs(*COMPARED) & _differs("position")).then(Fate.REFRESHED.value)
+        .when(is_outdated & (not replace)).then(Fate.OUTDATED.value)
+        .when(_differs(*COMPARED, "position") | fills_in).then(Fate.REPLACED.value)
+        .when((is_export | replace) & _differs("details")).then(Fate.REFRESHED.value)
+        .otherwise(Fate.UNCHANGED.value)
     )  # fmt: skip
     decided = pairs.select(
         "row", "row_old", "position", "origin", "line",

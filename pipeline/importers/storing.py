@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from pipeline.importers import identity, stories
-from pipeline.importers.identity import Decisions, Outcome
+from pipeline.importers.identity import Decisions, Fate
 from pipeline.importers.markup import RULES_VERSION
 from pipeline.importers.screening import Screen
 from pipeline.importers.spool import Spool
@@ -26,7 +26,7 @@ ROWS = pl.Schema(
 )
 # A post that replaces another keeps these where it has none.
 _INHERITED = ("author_key", "author", "posted_at", "character", "web_id", "url", "first_seen")
-_WRITTEN = (Outcome.ADDED, Outcome.REPLACED, Outcome.REFRESHED)
+_WRITTEN = (Fate.ADDED, Fate.REPLACED, Fate.REFRESHED)
 
 
 def store(home: Home, source: str, rows: Spool, folder: Path, *, replace: bool) -> dict[str, int]:
@@ -120,13 +120,13 @@ def _counts(rows: Spool, index: Spool, decisions: Decisions) -> dict[str, int]:
     outcomes = decisions.outcome
     if len(index):
         outcomes = outcomes[index.scan().select("was_read").collect().to_series().to_numpy()]
-    found = np.bincount(outcomes, minlength=len(Outcome)).tolist()
+    found = np.bincount(outcomes, minlength=len(Fate)).tolist()
     return {
         "stories": story_count,
-        "posts": total - found[Outcome.REPEATED],
-        "added": found[Outcome.ADDED],
-        "replaced": found[Outcome.REPLACED],
-        "unchanged": sum(found[Outcome.UNCHANGED :]),
+        "posts": total - found[Fate.REPEATED],
+        "added": found[Fate.ADDED],
+        "replaced": found[Fate.REPLACED],
+        "unchanged": sum(found[Fate.UNCHANGED :]),
         "forgotten": total - sum(found),
-        "outdated": found[Outcome.OUTDATED],
+        "outdated": found[Fate.OUTDATED],
     }

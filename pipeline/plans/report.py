@@ -22,14 +22,14 @@ def report(inputs: Inputs) -> Plan:
 
 
 def _write(build: Build) -> Outcome:
-    from pipeline.web.report.page import Sources, render
+    from pipeline.web.report.page import ReportSources, render
 
     found = {
         name: build.artifacts.get(name) for name in ("corpus", "evaluation", "interest_scores")
     }
     corpus, evaluation, scores = found.values()
     sample, recipe, stale = (build.settings[name] for name in ("sample", "recipe", "stale"))
-    page = render(Sources(corpus, evaluation, scores, sample, recipe, stale))
+    page = render(ReportSources(corpus, evaluation, scores, sample, recipe, stale))
     size = (build.folder / REPORT_FILE).write_bytes(page.encode())
     missing = [name for name, artifact in found.items() if not artifact]
     return Outcome({"bytes": size}, {"missing": missing})

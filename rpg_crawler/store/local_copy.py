@@ -20,7 +20,7 @@ from rpg_crawler.store.archive import Archive, Capture, Place
 from rpg_crawler.store.frontier import ODD_AFTER, Frontier, Scope
 from rpg_crawler.store.mirror import Mirror
 from rpg_crawler.store.state import ONE_PAGE, State
-from rpg_crawler.store.texts import Texts
+from rpg_crawler.store.texts import StoredTexts
 from warehouse.home import Home
 from warehouse.members.forgotten import ForgetList
 
@@ -49,7 +49,7 @@ class LocalCopy:
         self.archive = Archive(home.archive, state)
         self.scrubber = Scrubber(gone, self.mirror.members)
         self.zone = ZoneInfo(state.get("timezone", "UTC"))
-        self._texts = Texts(state, self.archive, self.frontier, self.parse)
+        self._texts = StoredTexts(state, self.archive, self.frontier, self.parse)
         self._committed_at = self._published_at = time.monotonic()
 
     def parse(self, capture: Capture) -> TopicPage:

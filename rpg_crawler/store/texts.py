@@ -17,7 +17,7 @@ _FILE_CHARACTERS = 12_000_000
 _WAITING = f"FROM posts WHERE dirty AND dirty >= {EDITED}"
 
 
-class Texts:
+class StoredTexts:
     def __init__(
         self,
         state: State,

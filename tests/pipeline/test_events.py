@@ -84,8 +84,10 @@ def test_interactions_count_who_addresses_names_and_acts_on_whom(tables):
 def test_only_changed_stories_are_parsed_and_the_result_is_that_of_a_first_build(
     home, tmp_path, monkeypatch
 ):
-    parsed, parse = [], building.Batch.parse
-    monkeypatch.setattr(building.Batch, "parse", lambda b: parsed.extend(b.post_ids) or parse(b))
+    parsed, parse = [], building.PassageBatch.parse
+    monkeypatch.setattr(
+        building.PassageBatch, "parse", lambda b: parsed.extend(b.post_ids) or parse(b)
+    )
     monkeypatch.setattr(building, "BATCH_CHARACTERS", 200)
     first, second = game("1", list(TOLD)[:3]), game("2", list(TOLD)[3:])
     import_posts(home, first)

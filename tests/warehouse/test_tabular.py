@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 
 from warehouse import tabular
 from warehouse.errors import InputError
-from warehouse.tabular import Reading, grid, parquet, read_batches, read_table, read_text
+from warehouse.tabular import TableReading, grid, parquet, read_batches, read_table, read_text
 
 ROWS = [{"id": "1", "text": '"Run," Zoë said;\nshe ran.'}, {"id": "2", "text": "a\tb"}]
 
@@ -88,7 +88,7 @@ def test_dialogue_survives_a_tsv_without_quoting(tmp_path, texts):
 
 def test_lines_are_those_of_the_file(tmp_path):
     (tmp_path / "a.csv").write_bytes(b"Title\n\n" + CSV)
-    assert next(read_batches(tmp_path / "a.csv", Reading(["text"]))).lines == [4, 6]
+    assert next(read_batches(tmp_path / "a.csv", TableReading(["text"]))).lines == [4, 6]
 
 
 @pytest.mark.parametrize(
@@ -143,14 +143,14 @@ def test_a_file_past_a_limit_is_refused_unread(tmp_path, monkeypatch, name, star
     packed = pa.compress(start + filler * (90_000_000 // len(filler)), "zstd", asbytes=True)
     (tmp_path / name).write_bytes(packed + b"rubbish")
     with pytest.raises(InputError, match=message):
-        list(read_batches(tmp_path / name, Reading(["text"])))
+        list(read_batches(tmp_path / name, TableReading(["text"])))
 
 
 @pytest.mark.parametrize("options", [{}, {"use_dictionary": False, "data_page_version": "2.0"}])
 def test_parquet_pages_set_the_batch_and_the_limit(tmp_path, monkeypatch, options):
     path = tmp_path / "a.parquet"
     pq.write_table(pa.table({"text": ["a" * 1_000_000] * 30}), path, **options)
-    assert max(rows.frame.height for rows in read_batches(path, Reading(["text"]))) < 15
+    assert max(rows.frame.height for rows in read_batches(path, TableReading(["text"]))) < 15
     monkeypatch.setattr(parquet, "MAX_PAGE_BYTES", 500_000)
     pq.write_table(pa.table({"text": ["a"] * 5000 + ["b" * 600_000]}), path, **options)
     with pytest.raises(InputError, match="'text' has a cell"):
@@ -161,7 +161,7 @@ def test_json_values_may_straddle_blocks(tmp_path, monkeypatch):
     monkeypatch.setattr("warehouse.tabular.json_cursor.BLOCK", 3)
     rows = [{"id": 1234567, "text": "é\n" * n, "more": [True, None]} for n in range(9)]
     (tmp_path / "a.json").write_text(json.dumps(rows, indent=1))
-    [read] = read_batches(tmp_path / "a.json", Reading(["text"]))
+    [read] = read_batches(tmp_path / "a.json", TableReading(["text"]))
     assert read.frame["text"].to_list() == [row["text"] for row in rows]
     assert read.lines == list(range(2, 74, 8))
 

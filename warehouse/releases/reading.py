@@ -230,7 +230,7 @@ class Release:
 
         With a `kind` or a `character` (a name or an id), it must start in such a segment.
         """
-        from warehouse.releases.search import Phrase, Scope, characters_called, find_phrase
+        from warehouse.releases.search import Phrase, SearchScope, characters_called, find_phrase
 
         _check_choice("kind", kind, get_args(SegmentKind))
         _check_choice("split", split, get_args(Split))
@@ -239,7 +239,7 @@ class Release:
         characters = characters_called(self.by_story, character) if character else None
         story_id = None if story is None else self.story(story).story_id
         return find_phrase(
-            self.by_story, Phrase(phrase), Scope(kind, characters, story_id, split, tab)
+            self.by_story, Phrase(phrase), SearchScope(kind, characters, story_id, split, tab)
         )
 
     @cached_property

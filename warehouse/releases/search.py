@@ -64,7 +64,7 @@ class Phrase:
 
 
 @dataclass(frozen=True)
-class Scope:
+class SearchScope:
     """Where to look. What is None does not narrow the search."""
 
     kind: str | None = None
@@ -91,7 +91,7 @@ def characters_called(tables: StoryTables, wanted: str) -> pl.DataFrame:
     return found
 
 
-def find_phrase(tables: StoryTables, phrase: Phrase, scope: Scope) -> Iterator[Hit]:
+def find_phrase(tables: StoryTables, phrase: Phrase, scope: SearchScope) -> Iterator[Hit]:
     """Files are read only as far as the hits are asked for."""
     stories = _stories_in(tables, scope)
     files = (
@@ -116,7 +116,7 @@ def _in_rounds(files: list[Path]) -> Iterator[list[Path]]:
         files = files[count:]
 
 
-def _stories_in(tables: StoryTables, scope: Scope) -> list[str] | None:
+def _stories_in(tables: StoryTables, scope: SearchScope) -> list[str] | None:
     chosen = [{scope.story_id}] if scope.story_id else []
     if scope.characters is not None:
         chosen.append(set(scope.characters["story_id"]))
@@ -127,7 +127,10 @@ def _stories_in(tables: StoryTables, scope: Scope) -> list[str] | None:
 
 
 def _hits(
-    posts: pl.DataFrame, segments: dict[str, list[tuple[Any, ...]]], phrase: Phrase, scope: Scope
+    posts: pl.DataFrame,
+    segments: dict[str, list[tuple[Any, ...]]],
+    phrase: Phrase,
+    scope: SearchScope,
 ) -> Iterator[Hit]:
     for post_id, story_id, tab, position, text in posts.iter_rows():
         matches = []
@@ -145,7 +148,7 @@ def _hits(
 
 
 def _segments(
-    tables: StoryTables, posts: pl.DataFrame, scope: Scope
+    tables: StoryTables, posts: pl.DataFrame, scope: SearchScope
 ) -> dict[str, list[tuple[Any, ...]]]:
     if "segments" not in tables:
         return {}

@@ -12,12 +12,12 @@ import polars as pl
 
 from warehouse.errors import InputError
 from warehouse.tabular import delimited, json_values, parquet, workbook
-from warehouse.tabular.rows import Reading, Rows, column_name
+from warehouse.tabular.rows import Rows, TableReading, column_name
 from warehouse.tabular.streams import OPENERS, inner_name, inner_suffix, read_text, require_size
 
 __all__ = [
-    "Reading",
     "Rows",
+    "TableReading",
     "column_name",
     "inner_name",
     "is_table",
@@ -28,7 +28,7 @@ __all__ = [
 
 MAX_WHOLE_TABLE_BYTES = 2 << 30
 
-_READERS: dict[str, Callable[[Path, Reading], Iterator[Rows]]] = {
+_READERS: dict[str, Callable[[Path, TableReading], Iterator[Rows]]] = {
     suffix: module.read for module in (parquet, delimited, json_values, workbook)
     for suffix in module.SUFFIXES
 }  # fmt: skip
@@ -40,7 +40,7 @@ def is_table(path: Path) -> bool:
     return inner_suffix(path) in {*_READERS, *_OTHER_SPREADSHEETS} - {".txt"}
 
 
-def read_batches(path: Path, reading: Reading) -> Iterator[Rows]:
+def read_batches(path: Path, reading: TableReading) -> Iterator[Rows]:
     """A table's rows, a few megabytes at a time. Cells of all but Parquet files are strings."""
     if not path.exists():
         raise InputError(f"{path} does not exist.")
@@ -61,7 +61,7 @@ def read_table(
 
     The header is the first row that holds the most of the `expected` names.
     """
-    reading = Reading(expected, encoding, tell=lambda note: print(note, file=sys.stderr))
+    reading = TableReading(expected, encoding, tell=lambda note: print(note, file=sys.stderr))
     batches = read_batches(path, reading)
     require_size(path, MAX_WHOLE_TABLE_BYTES)
     frames = [rows.frame for rows in batches]

@@ -11,7 +11,7 @@ from typing import NamedTuple, TextIO
 
 from warehouse.errors import InputError
 from warehouse.tabular import grid
-from warehouse.tabular.rows import MAX_ROW_CHARACTERS, TOO_LONG, Reading, Rows
+from warehouse.tabular.rows import MAX_ROW_CHARACTERS, TOO_LONG, Rows, TableReading
 from warehouse.tabular.streams import open_text
 
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
@@ -42,17 +42,17 @@ class _MisfitError(InputError):
         self.line = line
 
 
-def read(path: Path, reading: Reading) -> Iterator[Rows]:
+def read(path: Path, reading: TableReading) -> Iterator[Rows]:
     header = _find_header(path, reading)
     rows = _rows(path, reading, header, _find_quoting(path, reading, header))
     yield from grid.batches(path, next(rows)[1], rows, reading, "line")
 
 
-def header_cells(path: Path, reading: Reading) -> list[str]:
+def header_cells(path: Path, reading: TableReading) -> list[str]:
     return next(_rows(path, reading, _find_header(path, reading), _Quoting.DOUBLED))[1]
 
 
-def _find_header(path: Path, reading: Reading) -> _Header:
+def _find_header(path: Path, reading: TableReading) -> _Header:
     """The line and separator that give the most expected names, else the most cells."""
     csv.field_size_limit(MAX_ROW_CHARACTERS)
     candidates = []
@@ -71,7 +71,7 @@ def _find_header(path: Path, reading: Reading) -> _Header:
     return max(candidates, key=lambda candidate: candidate[0])[1]
 
 
-def _find_quoting(path: Path, reading: Reading, header: _Header) -> _Quoting:
+def _find_quoting(path: Path, reading: TableReading, header: _Header) -> _Quoting:
     """Databases put a backslash before a quotation mark, and some programs quote no TSV cell.
 
     Where there is a choice, the whole file decides: the way that reads it into most rows wins.
@@ -96,7 +96,7 @@ def _find_quoting(path: Path, reading: Reading, header: _Header) -> _Quoting:
 
 
 def _rows(
-    path: Path, reading: Reading, header: _Header, quoting: _Quoting
+    path: Path, reading: TableReading, header: _Header, quoting: _Quoting
 ) -> Iterator[grid.NumberedRow]:
     """The header, and then the rows that hold anything."""
     with open_text(path, reading.encoding) as text:

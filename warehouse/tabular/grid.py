@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from warehouse.errors import InputError
-from warehouse.tabular.rows import BATCH_CHARACTERS, BATCH_ROWS, Reading, Rows, distinct_names
+from warehouse.tabular.rows import BATCH_CHARACTERS, BATCH_ROWS, Rows, TableReading, distinct_names
 
 HEADER_SEARCH_LINES = 50
 # Twice what a spreadsheet can hold.
@@ -15,7 +15,7 @@ MAX_EMPTY_ROWS = 2_100_000
 NumberedRow = tuple[int, list[str]]
 
 
-def header_score(cells: Sequence[str], reading: Reading) -> tuple[int, bool]:
+def header_score(cells: Sequence[str], reading: TableReading) -> tuple[int, bool]:
     """Higher for more expected names, and then for more than the one cell that a title has."""
     names = {cell.strip().lower() for cell in cells} - {""}
     known = sum(map(reading.expects, names))
@@ -40,7 +40,7 @@ def filled_rows(path: Path, rows: Iterable[NumberedRow], unit: str) -> Iterator[
 
 
 def batches(
-    path: Path, header: list[str], rows: Iterable[NumberedRow], reading: Reading, unit: str
+    path: Path, header: list[str], rows: Iterable[NumberedRow], reading: TableReading, unit: str
 ) -> Iterator[Rows]:
     """`rows` are at least as wide as the header. A table without any still gives one batch."""
     names = distinct_names(path, header, reading)

@@ -8,14 +8,14 @@ import polars as pl
 
 from warehouse.errors import InputError
 from warehouse.tabular.json_cursor import open_json
-from warehouse.tabular.rows import BATCH_CHARACTERS, BATCH_ROWS, Reading, Rows, distinct_names
+from warehouse.tabular.rows import BATCH_CHARACTERS, BATCH_ROWS, Rows, TableReading, distinct_names
 
 SUFFIXES = (".jsonl", ".ndjson", ".json")
 # A batch has a cell for every row and column, even where each row has keys of its own.
 MAX_BATCH_CELLS = 5_000_000
 
 
-def read(path: Path, reading: Reading) -> Iterator[Rows]:
+def read(path: Path, reading: TableReading) -> Iterator[Rows]:
     batch = _Batch(path, reading)
     with open_json(path, reading.encoding) as cursor:
         for line in cursor.values():
@@ -40,7 +40,7 @@ def strings(path: Path, name: str, cells: Sequence[str | None], lines: Sequence[
 
 
 class _Batch:
-    def __init__(self, path: Path, reading: Reading) -> None:
+    def __init__(self, path: Path, reading: TableReading) -> None:
         self.path, self.reading, self.size = path, reading, 0
         self.lines: list[int] = []
         self.columns: dict[str, list[str | None]] = {}

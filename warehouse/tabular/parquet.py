@@ -10,7 +10,7 @@ import polars as pl
 
 from warehouse.errors import InputError
 from warehouse.tabular.parquet_pages import page_sizes
-from warehouse.tabular.rows import BATCH_CHARACTERS, BATCH_ROWS, Reading, Rows, distinct_names
+from warehouse.tabular.rows import BATCH_CHARACTERS, BATCH_ROWS, Rows, TableReading, distinct_names
 from warehouse.tabular.streams import BLOCK, OPENERS, byte_blocks
 
 SUFFIXES = (".parquet", ".pq")
@@ -19,7 +19,7 @@ MAX_PAGE_BYTES = 128 << 20
 MAX_PACKED_FILE_BYTES = 2 << 30
 
 
-def read(path: Path, reading: Reading) -> Iterator[Rows]:
+def read(path: Path, reading: TableReading) -> Iterator[Rows]:
     import pyarrow as pa
 
     count = 0

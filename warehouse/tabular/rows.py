@@ -28,7 +28,7 @@ class Rows:
 
 
 @dataclass(frozen=True)
-class Reading:
+class TableReading:
     """How to read a table. The `expected` names tell the header from a title above it."""
 
     expected: Collection[str]
@@ -57,7 +57,7 @@ def letters(header: str) -> str:
     return column_name(header).replace("_", "")
 
 
-def distinct_names(path: Path, headers: Sequence[str], reading: Reading) -> list[str]:
+def distinct_names(path: Path, headers: Sequence[str], reading: TableReading) -> list[str]:
     numbers: dict[str, int] = {}
     for number, header in enumerate(headers, 1):
         name = column_name(header) or f"column_{number}"

@@ -13,7 +13,7 @@ from typing import IO, Any
 from warehouse.errors import InputError
 from warehouse.tabular import grid
 from warehouse.tabular.parquet import seekable
-from warehouse.tabular.rows import Reading, Rows
+from warehouse.tabular.rows import Rows, TableReading
 from warehouse.tabular.streams import BLOCK
 
 SUFFIXES = (".xlsx", ".xlsm")
@@ -24,7 +24,7 @@ MAX_SHEET_BYTES = 2 << 30
 _ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f]|005[Ff])_")
 
 
-def read(path: Path, reading: Reading) -> Iterator[Rows]:
+def read(path: Path, reading: TableReading) -> Iterator[Rows]:
     from openpyxl import load_workbook
 
     try:
@@ -57,7 +57,7 @@ def _require_limits(path: Path, file: IO[bytes]) -> None:
                         raise InputError(f"{path} has a cell of over 8 MiB.")
 
 
-def _read_sheets(path: Path, sheets: list[Any], reading: Reading) -> Iterator[Rows]:
+def _read_sheets(path: Path, sheets: list[Any], reading: TableReading) -> Iterator[Rows]:
     found = []
     for number, sheet in enumerate(sheets, 1):
         unit = f"sheet {number}, row" if len(sheets) > 1 else "row"

@@ -26,7 +26,7 @@ class LstmState(NamedTuple):
         return cls(*(torch.zeros(1, batch_size, size, device=device) for _ in cls._fields))
 
 
-class State(NamedTuple):
+class NetworkState(NamedTuple):
     """What each row of a batch carries from one window to the next."""
 
     layers: list[LstmState]
@@ -83,10 +83,12 @@ class Network(nn.Module):
     def output_vectors(self) -> Tensor:
         raise NotImplementedError
 
-    def initial_state(self, batch_size: int) -> State:
+    def initial_state(self, batch_size: int) -> NetworkState:
         raise NotImplementedError
 
-    def forward(self, batch: Batch, state: State, dropout: Dropout = NO_DROPOUT) -> Prediction:
+    def forward(
+        self, batch: Batch, state: NetworkState, dropout: Dropout = NO_DROPOUT
+    ) -> Prediction:
         raise NotImplementedError
 
     @torch.no_grad()

@@ -17,8 +17,8 @@ from modeling.lm.networks.base import (
     Dropout,
     LstmState,
     Network,
+    NetworkState,
     Prediction,
-    State,
     lookup,
     principal_parts,
     run_lstm,
@@ -130,7 +130,9 @@ class PointerNetwork(Network):
         self.output_bias = nn.Parameter(torch.empty(words))
         self.side_projection = nn.Linear(side_width, C, bias=False) if side_width else None
 
-    def forward(self, batch: Batch, state: State, dropout: Dropout = NO_DROPOUT) -> Prediction:
+    def forward(
+        self, batch: Batch, state: NetworkState, dropout: Dropout = NO_DROPOUT
+    ) -> Prediction:
         roles = nn.functional.one_hot(batch.roles.long(), ROLES).float() @ self.role_embedding
         x = dropout(lookup(self.embedding, batch.inputs), locked=True) + roles  # (B, T, C)
         for layer, lstm_state in zip(self.layers, state.layers, strict=True):
@@ -163,10 +165,10 @@ class PointerNetwork(Network):
     def output_vectors(self) -> Tensor:
         return self.embedding
 
-    def initial_state(self, batch_size: int) -> State:
+    def initial_state(self, batch_size: int) -> NetworkState:
         recipe, device = self.recipe, self.embedding.device
         C = recipe.embedding
-        return State(
+        return NetworkState(
             [LstmState.zeros(batch_size, recipe.hidden, device) for _ in self.layers],
             Memory.empty(batch_size, recipe.memory, C, C + TOKEN_FEATURES, device),
         )

@@ -9,8 +9,8 @@ from modeling.lm.networks.base import (
     Dropout,
     LstmState,
     Network,
+    NetworkState,
     Prediction,
-    State,
     lookup,
     run_lstm,
 )
@@ -35,11 +35,13 @@ class PaperNetwork(Network):
     def output_vectors(self) -> Tensor:
         return self.output
 
-    def initial_state(self, batch_size: int) -> State:
+    def initial_state(self, batch_size: int) -> NetworkState:
         size, device = self.recipe.hidden, self.output.device
-        return State([LstmState.zeros(batch_size, size, device) for _ in self.lstms])
+        return NetworkState([LstmState.zeros(batch_size, size, device) for _ in self.lstms])
 
-    def forward(self, batch: Batch, state: State, dropout: Dropout = NO_DROPOUT) -> Prediction:
+    def forward(
+        self, batch: Batch, state: NetworkState, dropout: Dropout = NO_DROPOUT
+    ) -> Prediction:
         side = [self.feature(batch.sides).tanh()] if self.feature else []  # (B, T, features)
         x = dropout(torch.cat([lookup(self.embedding, batch.inputs), *side], dim=-1))
         for lstm, lstm_state in zip(self.lstms, state.layers, strict=True):

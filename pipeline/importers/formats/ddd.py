@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from warehouse.errors import InputError
-from warehouse.tabular import Reading, Rows, grid, inner_name
+from warehouse.tabular import Rows, TableReading, grid, inner_name
 from warehouse.tabular.rows import MAX_ROW_CHARACTERS, TOO_LONG
 from warehouse.tabular.streams import open_text
 
@@ -36,7 +36,7 @@ def read(path: Path, encoding: str | None) -> Iterator[Rows]:
     sheets = inner_name(path).lower().endswith(SHEETS_SUFFIX)
     names = _SHEET_CELLS if sheets else _POST_CELLS
     rows = grid.filled_rows(path, _cells(path, encoding, len(names)), "line")
-    for batch in grid.batches(path, list(names), rows, Reading(names), "line"):
+    for batch in grid.batches(path, list(names), rows, TableReading(names), "line"):
         frame = batch.frame.with_columns(
             tab=pl.lit("char" if sheets else "ic"),
             text=pl.col("text").str.replace_all(_LINE_BREAK, "\n", literal=True),

@@ -14,7 +14,7 @@ from pipeline.importers.threads.bots import without_bots
 from pipeline.importers.threads.messages import NOTICES, ExportFile, Message, Thread
 from warehouse.artifacts import digest
 from warehouse.errors import InputError
-from warehouse.tabular import Reading, inner_name, read_batches
+from warehouse.tabular import TableReading, inner_name, read_batches
 from warehouse.tabular.rows import letters
 
 NAME = "DiscordChatExporter's CSV"
@@ -67,7 +67,7 @@ def _messages(file: ExportFile) -> Iterator[Message]:
 
 
 def _batches(file: ExportFile) -> Iterator[pl.DataFrame]:
-    reading = Reading((*_HEADERS, "reactions"), file.encoding, only_expected=True)
+    reading = TableReading((*_HEADERS, "reactions"), file.encoding, only_expected=True)
     for batch in read_batches(file.path, reading):
         rows = batch.frame.rename(letters)
         if lacking := [name for name in _HEADERS if name not in rows.columns]:

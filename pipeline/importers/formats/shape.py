@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from warehouse.tabular import Reading, delimited, json_values
+from warehouse.tabular import TableReading, delimited, json_values
 from warehouse.tabular.json_cursor import open_json
 from warehouse.tabular.rows import letters
 from warehouse.tabular.streams import inner_suffix
@@ -22,7 +22,7 @@ class Shape:
 
 def shape_of(path: Path, encoding: str | None) -> Shape:
     if inner_suffix(path) in delimited.SUFFIXES:
-        cells = delimited.header_cells(path, Reading(_TELLING_HEADERS, encoding))
+        cells = delimited.header_cells(path, TableReading(_TELLING_HEADERS, encoding))
         return Shape(headers=set(map(letters, cells)))
     shape = Shape()
     if inner_suffix(path) in json_values.SUFFIXES:

@@ -10,7 +10,7 @@ from pipeline.importers.formats import ddd
 from pipeline.importers.markup import with_plain_text
 from pipeline.importers.options import COLUMNS, REQUIRED, ImportOptions
 from warehouse.errors import InputError
-from warehouse.tabular import Reading, Rows, read_batches
+from warehouse.tabular import Rows, TableReading, read_batches
 from warehouse.tabular.rows import letters
 
 
@@ -39,7 +39,7 @@ def _batches(
         source, columns = ddd.read(path, options.encoding), {}
     else:
         columns = dict(options.columns)
-        reading = Reading([*COLUMNS, *columns.values()], options.encoding, True, tell)
+        reading = TableReading([*COLUMNS, *columns.values()], options.encoding, True, tell)
         source = read_batches(path, reading)
     seen: set[str] = set()
     for rows in source:

@@ -19,7 +19,7 @@ from starlette.routing import Route
 
 from pipeline.sample_home import MARKER
 from pipeline.web.browser import character, games, interest, network, reading
-from pipeline.web.browser.game import Game
+from pipeline.web.browser.game import OpenGame
 from pipeline.web.browser.guard import HEADERS, SameOrigin
 from pipeline.web.browser.library import Library, NoReleaseError, NotFoundError
 from pipeline.web.browser.paging import choice
@@ -114,7 +114,7 @@ def _search(request: Request, library: Library) -> Response:
 
 
 def _game(request: Request, library: Library) -> Response:
-    game, query = Game(library, request.path_params["story_id"]), request.query_params
+    game, query = OpenGame(library, request.path_params["story_id"]), request.query_params
     common: dict[str, Any] = {
         "game": game,
         "story": game.story,

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from pipeline.corpus.correct import correct_character
-from pipeline.web.browser.game import Game, Row
+from pipeline.web.browser.game import OpenGame, Row
 from pipeline.web.browser.library import Library, NotFoundError
 from pipeline.web.browser.paging import Paging, Query, choice, figure
 from warehouse.errors import InputError
@@ -16,16 +16,16 @@ PARTNERS_SHOWN = 8
 KINDS = ("action", "speech", "thought")
 
 
-def game_of(library: Library, character_id: str) -> Game:
+def game_of(library: Library, character_id: str) -> OpenGame:
     for story_id in library.catalogue.characters.filter(character_id=character_id)["story_id"]:
-        return Game(library, story_id)
+        return OpenGame(library, story_id)
     raise NotFoundError(
         f"The current release has no character {character_id}. A correction may have merged or "
         "removed it."
     )
 
 
-def character_page(game: Game, character_id: str, query: Query) -> dict[str, Any]:
+def character_page(game: OpenGame, character_id: str, query: Query) -> dict[str, Any]:
     member, events = game.cast[character_id], game.library.events
 
     def own(rows: pl.LazyFrame | None) -> list[Row]:
@@ -65,7 +65,7 @@ def _line(row: Row) -> Row:
     return row | {"pieces": (text[start:first], text[first:last], text[last:end])}
 
 
-def _partners(game: Game, character_id: str) -> list[Row]:
+def _partners(game: OpenGame, character_id: str) -> list[Row]:
     """Each with what the character has `given` it and `received` from it, the closest first."""
     partners: dict[str, Row] = defaultdict(lambda: {"given": None, "received": 0, "total": 0})
     for row in game.interactions or []:

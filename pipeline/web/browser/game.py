@@ -15,7 +15,7 @@ Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Game:
+class OpenGame:
     library: Library
     story_id: str
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from pipeline.web.browser.game import Game, Row
+from pipeline.web.browser.game import OpenGame, Row
 from pipeline.web.scores import score_parts
 
 MOST_BARS = 60
@@ -25,7 +25,7 @@ class Bar:
         return max(self.scenes, key=lambda scene: scene["score"])
 
 
-def interest_curve(game: Game) -> list[Bar]:
+def interest_curve(game: OpenGame) -> list[Bar]:
     """The bars' heights run from the game's lowest to its highest, which the page states."""
     scenes = [scene for scene in game.scenes if scene["score"] is not None]
     size = max(math.ceil(len(scenes) / MOST_BARS), 1)
@@ -38,7 +38,7 @@ def interest_curve(game: Game) -> list[Bar]:
     ]
 
 
-def interest_page(game: Game) -> dict[str, Any]:
+def interest_page(game: OpenGame) -> dict[str, Any]:
     scores, story = game.library.scores, game.score or {}
     scenes = [scene for scene in game.scenes if scene["score"] is not None]
     return {

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from pipeline.web.browser.game import Game, Row
+from pipeline.web.browser.game import OpenGame, Row
 
 MOST_NODES = 12
 INTERACTIONS_SHOWN = 11
@@ -16,7 +16,7 @@ _RING, _LABEL_SHIFT, _LABEL_LETTERS = 150, 22, 12
 
 
 @dataclass(frozen=True)
-class Node:
+class CastNode:
     member: Row
     x: float
     y: float
@@ -36,13 +36,13 @@ class Node:
 
 @dataclass(frozen=True)
 class Tie:
-    first: Node
-    second: Node
+    first: CastNode
+    second: CastNode
     count: int
     strength: float
 
 
-def cast_page(game: Game) -> dict[str, Any]:
+def cast_page(game: OpenGame) -> dict[str, Any]:
     members = [member for member in game.cast.values() if member["posts"]][:MOST_NODES]
     nodes = {}
     for rank, member in enumerate(members):
@@ -51,7 +51,7 @@ def cast_page(game: Game) -> dict[str, Any]:
         angle = 2 * math.pi * step / len(members) - math.pi / 2
         x, y = (round(_RING * side(angle), 1) for side in (math.cos, math.sin))
         radius = round(6 + 14 * math.sqrt(member["posts"] / members[0]["posts"]), 1)
-        nodes[member["character_id"]] = Node(member, x, y, radius)
+        nodes[member["character_id"]] = CastNode(member, x, y, radius)
     counts = Counter({pair: n for pair, n in _ties(game).items() if nodes.keys() >= set(pair)})
     most = max(counts.values(), default=1)
     return {
@@ -65,7 +65,7 @@ def cast_page(game: Game) -> dict[str, Any]:
     }
 
 
-def _ties(game: Game) -> Counter[tuple[str, str]]:
+def _ties(game: OpenGame) -> Counter[tuple[str, str]]:
     """Interactions in both directions. Without events, how often one's post follows the other's."""
     if game.interactions is None:
         leads = game.segments.drop_nulls("character_id").group_by("post_id", maintain_order=True)

@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from pipeline.corpus.rules import EXPLANATIONS
-from pipeline.web.browser.game import Game, Row
+from pipeline.web.browser.game import OpenGame, Row
 from pipeline.web.browser.library import NotFoundError
 from pipeline.web.browser.paging import Paging, Query, figure
 
@@ -33,7 +33,7 @@ class Piece:
         return self.text.isspace() and "\n" in self.text
 
 
-def reading_page(game: Game, tab: str | None, query: Query) -> dict[str, Any]:
+def reading_page(game: OpenGame, tab: str | None, query: Query) -> dict[str, Any]:
     """The page that the query numbers, or the one that holds its `post`."""
     number, wanted = figure(query, "page"), query.get("post")
     if wanted:
@@ -91,7 +91,7 @@ def _played(segments: list[Row]) -> list[str]:
     return [character for character, _ in (sizes[True] or sizes[False]).most_common()]
 
 
-def _add_verdicts(game: Game, posts: list[Row], shown: pl.Expr) -> None:
+def _add_verdicts(game: OpenGame, posts: list[Row], shown: pl.Expr) -> None:
     """Each sentence's verdict, and for a kept one the tokens that the release holds."""
     sheets = game.rows("characters").select("character_id", "post_id")
     columns = ("post_id", "character_id", "tokens")

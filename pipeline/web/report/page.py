@@ -13,7 +13,7 @@ from warehouse.artifacts import Artifact
 
 
 @dataclass(frozen=True)
-class Sources:
+class ReportSources:
     corpus: Artifact | None = None
     evaluation: Artifact | None = None
     scores: Artifact | None = None
@@ -24,7 +24,7 @@ class Sources:
     """The assets among these three that are out of date."""
 
 
-def render(sources: Sources) -> str:
+def render(sources: ReportSources) -> str:
     corpus, evaluation, scores = sources.corpus, sources.evaluation, sources.scores
     return templating.render(
         "report/report.html",

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from rpg_crawler.sample.games.phrases import Slots, Text, Writer, load
+from rpg_crawler.sample.games.phrases import PhraseWriter, Slots, Text, load
 
 _ADULT_AGES = (19, 58)
 _STATISTICS = dict.fromkeys(("first", "second", "third"), (8, 18))
@@ -27,12 +27,12 @@ class SampleCharacter:
         return self.slots["name"]
 
 
-def make_cast(writer: Writer, genre: Text, players: list[str]) -> list[SampleCharacter]:
+def make_cast(writer: PhraseWriter, genre: Text, players: list[str]) -> list[SampleCharacter]:
     """One character for each player; no two share a name, a role or a temper."""
     return [_character(writer, genre, player) for player in players]
 
 
-def _character(writer: Writer, genre: Text, player: str) -> SampleCharacter:
+def _character(writer: PhraseWriter, genre: Text, player: str) -> SampleCharacter:
     rng, people = writer.rng, load("people")
     role, temper = writer.draw(list(load("roles"))), writer.draw(list(load("tempers")))
     gender = rng.choice(list(_GENDERED))
@@ -54,7 +54,7 @@ def _character(writer: Writer, genre: Text, player: str) -> SampleCharacter:
     return SampleCharacter(player, role, temper, slots)
 
 
-def write_sheet(writer: Writer, character: SampleCharacter, game: Slots, form: str) -> str:
+def write_sheet(writer: PhraseWriter, character: SampleCharacter, game: Slots, form: str) -> str:
     slots = {**game, **character.slots}
     role, people = load("roles")[character.role], load("people")
     parts = {

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import cycle
 
 from rpg_crawler.sample.games.cast import SampleCharacter, make_cast, write_sheet
-from rpg_crawler.sample.games.phrases import Slots, Text, Writer, load
+from rpg_crawler.sample.games.phrases import PhraseWriter, Slots, Text, load
 from rpg_crawler.sample.games.styles import Style
 from rpg_crawler.sample.games.voices import write_table_talk, write_turn
 
@@ -33,7 +33,7 @@ class Game:
 
 
 def write_game(
-    writer: Writer,
+    writer: PhraseWriter,
     genre: Text,
     pitch: list[str],
     members: list[str],
@@ -73,7 +73,7 @@ def write_game(
 
 
 def _story(
-    writer: Writer,
+    writer: PhraseWriter,
     genre: Text,
     cast: list[SampleCharacter],
     game: Slots,
@@ -126,7 +126,7 @@ def _story(
     yield game["host"], f"{payoff}\n\n{writer.write(narration['ending'], game)}".strip()
 
 
-def _turn(writer: Writer, character: SampleCharacter, kind: str, slots: Slots) -> str:
+def _turn(writer: PhraseWriter, character: SampleCharacter, kind: str, slots: Slots) -> str:
     deeds, temper = load("roles")[character.role][kind], load("tempers")[character.temper]
     between = load("narration")["between"][kind]
     first = f"{writer.write(deeds, slots)} {writer.write(between, slots)}"
@@ -142,7 +142,7 @@ def _turn(writer: Writer, character: SampleCharacter, kind: str, slots: Slots) -
     return f"{first}\n\n{' '.join(second)}"
 
 
-def _chatter(writer: Writer, cast: list[SampleCharacter], game: Slots) -> Iterator[Message]:
+def _chatter(writer: PhraseWriter, cast: list[SampleCharacter], game: Slots) -> Iterator[Message]:
     forum, rng = load("forum"), writer.rng
     for character in cast[:2]:
         yield character.player, writer.write(forum["joining"], {**game, **character.slots})

@@ -31,7 +31,7 @@ def genres() -> list[Text]:
     return [load(f"genres/{name}") for name in names]
 
 
-class Writer:
+class PhraseWriter:
     """Fills templates for one game, and repeats a line only when its list is used up."""
 
     def __init__(self, rng: random.Random) -> None:

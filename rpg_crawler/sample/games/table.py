@@ -7,7 +7,7 @@ from itertools import cycle, product
 import polars as pl
 
 from rpg_crawler.sample.games.game import Game, write_game
-from rpg_crawler.sample.games.phrases import Writer, genres, load
+from rpg_crawler.sample.games.phrases import PhraseWriter, genres, load
 from rpg_crawler.sample.games.styles import PLAIN, STYLES
 
 _FIRST_STORY_ID = 1001
@@ -34,7 +34,7 @@ def sample_games(seed: int = 0) -> list[Game]:
     styles = [*[PLAIN] * (len(pitches) - len(STYLES)), *STYLES]
     return [
         write_game(
-            Writer(rng),
+            PhraseWriter(rng),
             genre,
             pitch,
             members=rng.sample(handles, 1 + rng.randint(4, 6)),

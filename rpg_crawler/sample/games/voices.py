@@ -6,7 +6,7 @@ In the lines that it is made from, a star marks each verb that takes the tense.
 import re
 
 from rpg_crawler.sample.games.cast import SampleCharacter
-from rpg_crawler.sample.games.phrases import Slots, Writer, load
+from rpg_crawler.sample.games.phrases import PhraseWriter, Slots, load
 from rpg_crawler.sample.games.styles import Voice
 
 _VERB = re.compile(r"\*([a-z]+)")
@@ -16,7 +16,7 @@ _CHANCE_OF_TABLE_TALK = 0.25
 
 
 def write_turn(
-    writer: Writer,
+    writer: PhraseWriter,
     character: SampleCharacter,
     kind: str,
     slots: Slots,
@@ -40,7 +40,7 @@ def write_turn(
     return writer.fill(_conjugated(" ".join(lines).replace(" \n", "\n"), voice), slots)
 
 
-def write_table_talk(writer: Writer, kind: str, slots: Slots) -> str:
+def write_table_talk(writer: PhraseWriter, kind: str, slots: Slots) -> str:
     """What a player adds under their turn in a game with dice. It may be nothing."""
     play, rng = load("play"), writer.rng
     if rng.random() < _CHANCE_OF_TABLE_TALK:

@@ -14,7 +14,7 @@ from pipeline.importers import import_files
 from pipeline.sample_home import claim_for_sample
 from pipeline.web.report import stories
 from pipeline.web.report.charts import SPARKLINE_POINTS, LineChart, learning_chart, sparkline
-from pipeline.web.report.page import Sources, render
+from pipeline.web.report.page import ReportSources, render
 from pipeline.web.templating import mark
 from tests.homes import add_games, games
 from tests.pipeline.web.building import build_report
@@ -113,7 +113,7 @@ def evaluation(home, gain, test=50.0, baseline=None):
         write_json(folder / "generations.json", [sample])
         return Outcome(details=details)
 
-    return render(Sources(evaluation=Store(home).publish(Spec("evaluation", 1, {}), build)))
+    return render(ReportSources(evaluation=Store(home).publish(Spec("evaluation", 1, {}), build)))
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import polars as pl
 
 from modeling.interest.measures.foreshadowing.mentions import (
     HORIZON,
-    Mentions,
+    WordMentions,
     count_passages,
     passage_reach,
 )
@@ -34,7 +34,7 @@ class _Subjects:
     telling: Ints  # the sentences that are compared
 
     @classmethod
-    def of(cls, meaning: Meaning, mentions: Mentions) -> "_Subjects":
+    def of(cls, meaning: Meaning, mentions: WordMentions) -> "_Subjects":
         stories, keywords = meaning.stories, meaning.keywords
         kind = np.clip(1 + 0.7 * mentions.thing - 3 * mentions.looks, 0.2, 1.3)
         weights = meaning.weights * kind * np.maximum(mentions.passages / 2, 1) ** -0.3
@@ -56,7 +56,7 @@ class _Subjects:
         )
 
 
-def propose(meaning: Meaning, mentions: Mentions) -> pl.DataFrame:
+def propose(meaning: Meaning, mentions: WordMentions) -> pl.DataFrame:
     """Rows of `setup` and `payoff` (sentences of the batch), their `likeness`, each one's best
     likeness to a third passage (`setup_rival`, `payoff_rival`), and whether they are `named`."""
     stories, subjects = meaning.stories, _Subjects.of(meaning, mentions)

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from modeling.interest.measures.foreshadowing.mentions import Mentions
+from modeling.interest.measures.foreshadowing.mentions import WordMentions
 from modeling.interest.prose.groups import Figures, Flags, nested
 from modeling.interest.prose.meaning import Meaning
 from modeling.interest.prose.stories import Stories
@@ -41,7 +41,7 @@ _NOUN_PHRASE = 3  # words from an article to its noun, at most
 _AT_ONCE = 8192  # pairs of words
 
 
-def weigh(meaning: Meaning, mentions: Mentions, pairs: pl.DataFrame) -> pl.DataFrame:
+def weigh(meaning: Meaning, mentions: WordMentions, pairs: pl.DataFrame) -> pl.DataFrame:
     """Add a column for each sign, and the linking words as `setup_words` and `payoff_words`."""
     stories, keywords, count = meaning.stories, meaning.keywords, pairs.height
     setup, payoff = pairs["setup"].to_numpy(), pairs["payoff"].to_numpy()

@@ -19,7 +19,7 @@ _SOME_LOOKS = 0.45  # most concrete words come up to this cosine
 
 
 @dataclass(frozen=True, eq=False)
-class Mentions:
+class WordMentions:
     """One entry for each of `Meaning.keywords`."""
 
     passages: Figures  # in how many passages within the horizon the word stands
@@ -27,7 +27,7 @@ class Mentions:
     looks: Floats  # above 0 for a feature of a face or a stock gesture
 
     @classmethod
-    def of(cls, meaning: Meaning) -> "Mentions":
+    def of(cls, meaning: Meaning) -> "WordMentions":
         keywords, directions = meaning.keywords, unit(meaning.default_raw)
         thing = dots(directions, _direction(_THINGS) - _direction(_IDEAS))
         looks = np.maximum(dots(directions, _direction(_LOOKS)) - _SOME_LOOKS, 0)

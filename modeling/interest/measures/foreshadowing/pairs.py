@@ -7,7 +7,7 @@ import polars as pl
 
 from modeling.interest.measures.foreshadowing.candidates import propose
 from modeling.interest.measures.foreshadowing.evidence import WEIGHTS, weigh
-from modeling.interest.measures.foreshadowing.mentions import Mentions, passage_reach
+from modeling.interest.measures.foreshadowing.mentions import WordMentions, passage_reach
 from modeling.interest.prose.groups import Figures
 from modeling.interest.prose.meaning import Meaning
 
@@ -58,7 +58,7 @@ def find_foreshadowing(meaning: Meaning) -> Foreshadowing:
 
 def _ranked_pairs(meaning: Meaning) -> pl.DataFrame:
     """The likelier candidates with their signs and `strength`, the strongest first."""
-    stories, mentions = meaning.stories, Mentions.of(meaning)
+    stories, mentions = meaning.stories, WordMentions.of(meaning)
     pairs = propose(meaning, mentions).filter(pl.col("likeness") > LEAST_LIKENESS)
     story = pairs["story"].to_numpy()
     sentences, words = stories.sentence_counts[story], stories.lengths[story]
