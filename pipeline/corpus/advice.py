@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from pipeline.corpus.rules import Reason
+from pipeline.corpus.reasons import Reason
 
 # The paper kept 5.8% of its story words.
 LITTLE = 0.02

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from pipeline.corpus.reading.batch import NOBODY, Reading
-from pipeline.corpus.rules import EXPLANATIONS, Reason
+from pipeline.corpus.reasons import EXPLANATIONS, Reason
 from pipeline.corpus.stages.audit import scan
 from warehouse.errors import InputError
 from warehouse.releases.layout import table_names

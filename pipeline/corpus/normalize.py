@@ -15,7 +15,7 @@ from pipeline.corpus.reading.descriptions import describes
 from pipeline.corpus.reading.segments.attribution import Playing
 from pipeline.corpus.reading.segments.pieces import cut_pieces
 from pipeline.corpus.reading.verdicts import KEPT
-from pipeline.corpus.rules import MIN_TOKENS, PERSONALITY_WORDS, PRONOUNS, ActionRule
+from pipeline.corpus.reasons import MIN_TOKENS, PERSONALITY_WORDS, PRONOUNS, ActionRule
 from warehouse.errors import InputError
 from warehouse.text.garbled import Repaired, repair_text
 from warehouse.text.sentences import offsets

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from pipeline.corpus.rules import MIN_TOKENS, PERSONALITY_WORDS, PRONOUNS, ActionRule
+from pipeline.corpus.reasons import MIN_TOKENS, PERSONALITY_WORDS, PRONOUNS, ActionRule
 from warehouse.settings import Section
 
 

@@ -27,7 +27,7 @@ SHEET_SHARE = 1 / 6
 NARRATOR = "Narrator"
 OPENING = "The story begins."
 FIRST_FIELDS = (
-    *("age", "gender", "race", "class", "occupation"),
+    *("name", "age", "gender", "race", "class", "occupation"),
     *("personality", "appearance", "description", "history"),
 )
 _ENDING = 20  # characters by which a sentence is known again in a field, whose label may open it
@@ -129,7 +129,13 @@ def _sheet(character: Character, described: Sequence[tuple[int, int]]) -> str:
         return ""
     fields = character.fields()
     sentences = (post.text[start:end] for start, end in described)
-    prose = [s for s in sentences if not any(s[-_ENDING:] in value for value in fields.values())]
+    answers = fields.values()
+    prose = [
+        sentence
+        for sentence in sentences
+        if sentence != character.name
+        and not any(sentence.rpartition(": ")[2][-_ENDING:] in answer for answer in answers)
+    ]
     lines = {name: f"{name.capitalize()}: {value}" for name, value in fields.items()}
     first = [lines.pop(name) for name in FIRST_FIELDS if name in lines]
     return "\n".join(filter(None, [*first, " ".join(prose), *lines.values()]))

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from warehouse.releases.reading import Character, Post, Segment, Story
 
 _OUTSIDE_THE_STORY = ("ooc", "quote")
+_MARKED = re.compile(r"""["“”„«»「」]|^['‘]""")
+_CLOSING = (".", ",", ";", "!", "?")
 _SPACES = re.compile(r"[^\S\n]+")
 
 
@@ -19,11 +21,20 @@ class PlayedPost:
 
     @property
     def story_text(self) -> str:
-        """The text less table talk, dice and quotations, one paragraph a line."""
+        """The text less table talk, dice and quotations, one paragraph a line.
+
+        Speech that only italics or a label set apart, which plain text loses, gets quotation marks.
+        """
         text, pieces, start = self.post.text, [], 0
+        unmarked = not any(s.kind == "speech" and _MARKED.search(s.text) for s in self.segments)
         for segment in self.segments:
             if segment.kind in _OUTSIDE_THE_STORY:
                 pieces += [text[start : segment.start], "\n" if "\n" in segment.text else " "]
+                if text.startswith(_CLOSING, segment.end):
+                    pieces[-2:] = [pieces[-2].rstrip(" ")]
+                start = segment.end
+            elif segment.kind == "speech" and unmarked:
+                pieces += [text[start : segment.start], f'"{segment.text}"']
                 start = segment.end
         lines = _SPACES.sub(" ", "".join([*pieces, text[start:]])).splitlines()
         return "\n".join(line.strip() for line in lines if any(map(str.isalnum, line)))

@@ -183,15 +183,19 @@ def find_table_talk(
     spoken: Mask,
     in_character: Mask,
     spoilers: Stretches | None = None,
+    dialogue: Mask | None = None,
 ) -> Mask:
     """Whether each token is table talk.
 
     `in_character` marks the tokens among which "I" is a character and so no sign of talk.
-    `spoilers` are stretches that the writer folded away.
+    `spoilers` are stretches that the writer folded away. `dialogue` marks lines of speech that have
+    no quotation marks, where only dice and the like show talk.
     """
     tokens = lines.tokens
     by_token = weigh_tokens(tokens, in_character)
     by_token[spoken] = 0
+    if dialogue is not None:
+        by_token[dialogue & (by_token > 0) & (by_token < SENTENCE_WEIGHT)] = 0
     weights = _Weights(by_token)
     marked = painted(len(tokens), *_asides(lines, spoken, weights))
     marked |= painted(len(tokens), *_labelled(lines, marked))

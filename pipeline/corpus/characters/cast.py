@@ -150,6 +150,7 @@ def find_cast(
     _add_labels(casts, posts)
     for cast in casts.values():
         cast.add_played(sheet_text)
+        cast.add_unnamed_play()
     _add_nameless(casts, uses, posts)
     _keep_first_ids([m for cast in casts.values() for m in cast.members], posts)
     by_id = {cast.story_id: cast for cast in casts.values()}

@@ -97,6 +97,14 @@ class StoryCast:
             self._join(member, voice)
             self._played(member, figure.first_spelling, min(figure.posts))
 
+    def add_unnamed_play(self) -> None:
+        """A writer who only says "I" or "she" plays their one sheet, from their first post."""
+        for voice, writer in self.play.writers.items():
+            own = self.of(voice)
+            unplayed = len(own) == 1 and own[0].plays_from is None
+            if unplayed and writer.narrated and voice not in self.shared and _is_a_player(writer):
+                self._played(own[0], own[0].person.name.split()[0], min(writer.narrated))
+
     def nameless(self) -> set[int]:
         """The voices that may play someone whose name they never write."""
         cast = {voice for member in self.members for voice in member.voices}

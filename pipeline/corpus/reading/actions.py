@@ -17,7 +17,7 @@ from pipeline.corpus.reading.segments.attribution import (
 from pipeline.corpus.reading.segments.kinds import SegmentKind
 from pipeline.corpus.reading.segments.pieces import Pieces
 from pipeline.corpus.reading.verdicts import KEPT, Verdicts, code
-from pipeline.corpus.rules import ActionRule, Reason
+from pipeline.corpus.reasons import ActionRule, Reason
 from warehouse.text.lines import painted
 from warehouse.text.sentences import Sentences, cut_sentences
 from warehouse.text.tokens import Index, Mask, Tokens, owner

@@ -4,12 +4,13 @@ import numpy as np
 
 from pipeline.corpus.reading.keys import MIX, Keys, among
 from pipeline.corpus.reading.spans import Spans, runs
-from warehouse.text import verbs
+from warehouse.text import english, verbs
 from warehouse.text.sentences import Sentences
 from warehouse.text.tokens import Index, Mask, Tokens, owner
 from warehouse.text.vocabulary import Kind
 
 _NEVER = Kind.FUNCTION | Kind.DIGITS
+_AFTER_A_NOUN = english.AUXILIARIES | verbs.FINITE | verbs.BASE_FORMS - {"back"}
 _LABEL_WORDS = 4
 MAX_TITLES = 3
 
@@ -167,12 +168,17 @@ def find_names(tokens: Tokens, sentences: Sentences, story_of_text: Index, known
     return spans.take(_are_names(tokens, story_of_text, at, spans)).merged(Spans(members, members))
 
 
-def with_bare_titles(tokens: Tokens, names: Spans) -> Spans:
-    """Add the titles that serve as names: "Doc nods", but not "the Captain nods"."""
-    at = tokens.where(Kind.TITLE)
-    bare = tokens.has(Kind.CAPITAL, at) & ~tokens.has(Kind.DETERMINER | Kind.CAPITAL, at - 1)
-    at = at[bare & (tokens.spelled(verbs.FINITE, at + 1) | tokens.has(Kind.CLITIC, at + 1))]
+def with_bare_words(tokens: Tokens, story_of_text: Index, names: Spans) -> Spans:
+    """Add the titles and other words that act as people do: "Doc nods", "Raven leans"."""
+    at = np.flatnonzero(tokens.mask(Kind.CAPITAL) & ~tokens.mask(_NEVER | Kind.VERB_LIKE))
     at = at[at > np.append(names.last, -1)[owner(names.first, at)]]
+    bare = ~tokens.has(Kind.DETERMINER | Kind.CAPITAL, at - 1)
+    at = at[bare & tokens.has(Kind.VERB_LIKE | Kind.CLITIC, at + 1) & reads_as_subject(tokens, at)]
+    # In "Quick glances were enough", the second word is no verb.
+    acts = tokens.spelled(verbs.OF_PEOPLE, at + 1) & ~tokens.spelled(_AFTER_A_NOUN, at + 2)
+    acts |= tokens.has(Kind.TITLE, at) & tokens.spelled(verbs.FINITE, at + 1)
+    keys = story_keys(tokens, story_of_text, at)
+    at = at[among(keys, keys[acts])]
     return names.merged(Spans(at, at))
 
 

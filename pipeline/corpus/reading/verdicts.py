@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from pipeline.corpus.rules import Reason
+from pipeline.corpus.reasons import Reason
 from warehouse.text.tokens import Index
 
 REASONS = tuple(Reason)

@@ -15,7 +15,7 @@ import polars as pl
 from pipeline.corpus.advice import why_so_little
 from pipeline.corpus.characters.correcting import with_corrections
 from pipeline.corpus.corrections import Correction
-from pipeline.corpus.rules import EXPLANATIONS
+from pipeline.corpus.reasons import EXPLANATIONS
 from pipeline.corpus.settings import CorpusSettings
 from pipeline.corpus.stages import audit, copies, partitions, release, splits
 from pipeline.corpus.stages.filtered_sentences import filter_part

@@ -14,7 +14,7 @@ from pipeline.corpus.reading.descriptions import describes
 from pipeline.corpus.reading.segments.pieces import cut_pieces
 from pipeline.corpus.reading.segments.table import segments_table
 from pipeline.corpus.reading.verdicts import KEPT, Verdicts, code, reason_names
-from pipeline.corpus.rules import Reason
+from pipeline.corpus.reasons import Reason
 from pipeline.corpus.settings import CorpusSettings
 from pipeline.corpus.stages import partitions
 from pipeline.corpus.stages.stored_reading import save_reading

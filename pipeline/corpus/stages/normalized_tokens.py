@@ -8,7 +8,7 @@ import polars as pl
 from pipeline.corpus.reading.batch import PLACEHOLDERS
 from pipeline.corpus.reading.normal_form import NormalForm
 from pipeline.corpus.reading.verdicts import with_reason
-from pipeline.corpus.rules import Reason
+from pipeline.corpus.reasons import Reason
 from pipeline.corpus.stages import partitions
 from pipeline.corpus.stages.stored_reading import load_reading
 from warehouse.text.tokens import integers

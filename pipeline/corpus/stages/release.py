@@ -11,7 +11,7 @@ import polars as pl
 from pipeline.corpus.reading.batch import NOBODY
 from pipeline.corpus.reading.normal_form import nest
 from pipeline.corpus.reading.verdicts import REASON_TYPE, with_reason
-from pipeline.corpus.rules import Reason
+from pipeline.corpus.reasons import Reason
 from pipeline.corpus.stages import partitions
 from pipeline.corpus.stages.normalized_tokens import TEXT, load_normal_form
 from pipeline.privacy.leaks import LeakSearch

@@ -5,7 +5,7 @@ from typing import Any
 
 import dagster as dg
 
-from pipeline.corpus.rules import EXPLANATIONS, RULES_VERSION
+from pipeline.corpus.reasons import EXPLANATIONS, RULES_VERSION
 from pipeline.defs.graph import stored
 from pipeline.defs.metadata import Results, check_specs
 from pipeline.defs.resources import Warehouse

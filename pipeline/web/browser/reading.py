@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from pipeline.corpus.rules import EXPLANATIONS
+from pipeline.corpus.reasons import EXPLANATIONS
 from pipeline.web.browser.game import OpenGame, Row
 from pipeline.web.browser.library import NotFoundError
 from pipeline.web.browser.paging import Paging, Query, figure

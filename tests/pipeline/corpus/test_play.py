@@ -69,6 +69,8 @@ GAMES = {
         {"ann": ["Ilsa"]},
     ),
     "only rolls": ([("ann", "Ilsa waves."), *[("ann", "Perception +7")] * 3], {"ann": ["Ilsa"]}),
+    "a word for a name": (posts("ann", "Raven", "Raven", "Raven"), {"ann": ["Raven"]}),
+    "weather": ([("gm", "Rain falls. Smoke rises."), ("gm", "Rain drums on the roof.")], {}),
     "a header": (
         [("ann", f"Ilsa Varn\nShe {deed}.") for deed in DEEDS],
         {"ann": ["Ilsa Varn"]},
@@ -165,7 +167,8 @@ def test_an_imports_character_counts_in_any_tab_and_with_no_sheet(home):
 def test_ids_stay_as_a_game_grows(tmp_path):
     rows = [(1, "ic", *post) for post in posts("ann", "Dex", "Dex") + posts("bob", "Ana", "Ana")]
     later = [(1, "ic", *post) for post in posts("ann", *["Dexter Vale"] * 5) + posts("cat", "Cael")]
-    later += [(1, "char", "bob", sheet("Ana Roe"))]
+    rows += [(1, "ic", "dan", 'I bow. "My name is Kessa."')]
+    later += [(1, "char", "bob", sheet("Ana Roe")), (1, "char", "dan", sheet("Kessa Thorn"))]
     days = [datetime(2020, 1, 1) + timedelta(day) for day in range(len(rows + later))]
     grown = frame(rows + later).with_columns(posted_at=pl.Series(days))
     before, after = (
@@ -176,9 +179,10 @@ def test_ids_stay_as_a_game_grows(tmp_path):
         )
         for name, told in (("before", grown.head(len(rows))), ("after", grown))
     )
-    assert before == {"import:1#dex": "Dex", "import:1#ana": "Ana"}
+    assert before == {"import:1#dex": "Dex", "import:1#ana": "Ana", "import:1#kessa": "Kessa"}
     assert after == {
         "import:1#dex": "Dexter Vale",
         "import:1#ana": "Ana Roe",
         "import:1#cael": "Cael",
+        "import:1#kessa": "Kessa Thorn",
     }

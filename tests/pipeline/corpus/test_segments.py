@@ -79,10 +79,19 @@ GAMES = {
         ("ann", "speech Ana|Is that all you brought?", " action Ana|*frowns*"),
         ("ann", "action Ana|*Ana sighs*"),
         ("ann", "speech Ana|Then we leave tonight."),
+        ("ann", "action Ana|*drifts to the door*", " speech Ana|Sorry. Can you pick it?"),
+        ("ann", "action Ana|*swings*", "\nooc|1d20+4 = 17"),
+    ],
+    "one thought in italics": [
+        *[("ann", "action Lyra|Lyra hands her papers to the guard.")] * 3,
+        ("ann", "action Lyra|Lyra opens the door.", " thought Lyra|*Please let this work for me.*"),
+        ("ann", "action Lyra|Lyra smiles.", " narration|Bram scowls. He spits on the ground."),
     ],
     "script": [
         ("ann", "action Ana|Ana takes the helm."),
         ("ann", "action Ana|Ana:", " speech Ana|Course laid in, sir."),
+        ("ann", "action Ana|Ana:", " speech Ana|Are you coming? Sorry."),
+        ("gm", "narration|Guard:", " speech|Halt! Who goes there?"),
         ("gm", "narration|Vorlek:", " speech|Then take us out."),
     ],
 }

@@ -2,8 +2,10 @@ import shutil
 
 import pytest
 
+from tests.pipeline.corpus.games import release_of
 from tests.warehouse.exports.test_formats import read_jsonl
 from tests.warehouse.played import POSTS
+from warehouse import open_release
 from warehouse.errors import InputError
 from warehouse.exports import export
 from warehouse.exports.table_talk import may_hold_table_talk
@@ -51,6 +53,21 @@ def test_hugging_face_reads_the_splits_and_no_earlier_export_from_its_cache(
     export(played, "chat", tmp_path / "out", max_words=60)
     again = datasets.load_dataset(str(tmp_path / "out"))
     assert (len(loaded["dev"]), len(again["dev"])) == (3, 2)
+
+
+def test_a_target_keeps_speech_apart_and_closes_up_after_an_aside(home, tmp_path):
+    rows = [
+        (1, "char", "ann", "Name: Rook Vale\nAge: 30\nPersonality: He is a patient man."),
+        (1, "ic", "ann", "*Rook wipes the counter down.* That was the last one."),
+        (1, "ic", "bob", "Borin raises his dented shield (AC 20 until next turn)."),
+    ]
+    export(open_release(release_of(home, rows).path), "chat", tmp_path / "out")
+    rook, borin = map(contents, read_jsonl(tmp_path / "out/train.jsonl"))
+    assert rook["assistant"] == '*Rook wipes the counter down.* "That was the last one."'
+    assert rook["system"].endswith(
+        "\n\nName: Rook Vale\nAge: 30\nPersonality: He is a patient man."
+    )
+    assert borin["assistant"] == "Borin raises his dented shield."
 
 
 def test_a_release_without_segments_says_what_to_do(first_release, tmp_path):

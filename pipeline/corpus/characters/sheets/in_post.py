@@ -8,7 +8,7 @@ from pipeline.corpus.characters.sheets.labels import Role
 from pipeline.corpus.characters.sheets.sheet import Candidate, Certainty, Leads, Sheet
 from pipeline.corpus.characters.sheets.subject import opening_subject
 from pipeline.corpus.person import Person
-from pipeline.corpus.rules import Reason
+from pipeline.corpus.reasons import Reason
 
 
 class SheetForm(Protocol):

@@ -16,7 +16,7 @@ from pipeline.corpus.characters.sheets.sheet import (
     times_led,
 )
 from pipeline.corpus.person import Person
-from pipeline.corpus.rules import Reason
+from pipeline.corpus.reasons import Reason
 
 # In one story. Pairing costs the square of it.
 MAX_SHEETS_A_PLAYER = 500

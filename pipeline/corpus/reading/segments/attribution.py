@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pipeline.corpus.reading.batch import NOBODY, Reading
 from pipeline.corpus.reading.segments.kinds import SegmentKind
 from pipeline.corpus.reading.segments.pieces import Pieces
-from pipeline.corpus.reading.segments.subjects import Subject
+from pipeline.corpus.reading.segments.subjects import PEOPLE, Subject
 from warehouse.text import english, verbs
 from warehouse.text.lines import count_within
 from warehouse.text.tokens import Index, Mask, integers, owner
@@ -18,16 +18,6 @@ from warehouse.text.vocabulary import Kind
 # Beside a character's number and NOBODY, a piece may be about someone outside the cast.
 STRANGER = -2
 AMBIGUOUS = -3
-_PEOPLE = (
-    english.words("""
-    man woman boy girl lad lass youth child kid teen teenager stranger figure fellow guy male female
-    human elf half-elf dwarf halfling gnome orc half-orc goblin tiefling vampire demon angel alien
-    robot android droid cyborg warrior fighter soldier knight paladin barbarian ranger archer hunter
-    huntress rogue thief assassin mercenary smuggler pirate scoundrel wizard mage sorcerer sorceress
-    witch warlock druid cleric monk bard pilot medic engineer mechanic scout scientist student
-    apprentice veteran noble guard trooper blonde blond brunette redhead""")
-    | english.TITLES
-)
 _GENDERED = {
     Subject.HE: english.words("he his himself"),
     Subject.SHE: english.words("she her herself"),
@@ -165,6 +155,9 @@ class _Attributor:
             integers(self.playing.writes["character"]).max(initial=0) + 2,
         )
         named = np.flatnonzero(self.own)
+        writes = self.playing.writes
+        alone = np.isin(self.voice, integers(writes.filter(pl.len().over("voice") == 1)["voice"]))
+        usual = np.where(alone & ~self.master, self.playing.defaults()[self.text], NOBODY)
         votes = {}
         for form, words in _GENDERED.items():
             counts = count_within(
@@ -172,7 +165,11 @@ class _Attributor:
             )
             following = np.minimum(named + 1, len(spans) - 1)
             counts += (self.form[following] == form) & (self.text[following] == self.text[named])
-            votes[form] = np.bincount(self.who[named], counts, minlength=size)
+            votes[form] = np.bincount(self.who[named], counts, minlength=size).astype(float)
+            # Most of a player's pronouns mean their character, wherever they stand.
+            votes[form] += (
+                np.bincount(usual[(self.form == form) & (usual >= 0)], minlength=size) / 2
+            )
         total = sum(votes.values())
         # "They" is far more often several people, so it takes more to be believed.
         sure = [
@@ -218,7 +215,7 @@ class _Attributor:
                 "text": self.text[at],
                 "head": self.tokens.key(head),
                 "acts": subjects.acts[at],
-                "human": self.tokens.spelled(_PEOPLE, head),
+                "human": self.tokens.spelled(PEOPLE, head),
             }
         )
         by_head = ("voice", "head")
@@ -227,7 +224,7 @@ class _Attributor:
             posts=pl.col("text").n_unique().over(by_head),
         )
         person, posts = found["person"].to_numpy(), found["posts"].to_numpy()
-        plural = self.tokens.has(Kind.VERB_LIKE, head) & ~self.tokens.spelled(_PEOPLE, head)
+        plural = self.tokens.has(Kind.VERB_LIKE, head) & ~self.tokens.spelled(PEOPLE, head)
         own = person & ~plural & ~self.master[at] & (focus[at] >= 0) & (posts >= 2)
         self.who[at] = np.select([own, person & ~plural], [focus[at], STRANGER], NOBODY)
 
@@ -240,7 +237,8 @@ class _Attributor:
             known = self.pronoun[np.maximum(who, NOBODY)]
             fits = named & ((known == form) | ((known == Subject.THING) & (form != Subject.THEY)))
             # Once a player has turned to their own character, a passing figure does not take over.
-            own_before = _latest(fits & self.playing.is_own(self.text, who) & ~self.master, scope)
+            own = self.playing.is_own(self.text, who) & ~self.master
+            own_before = _latest(fits & own & (known == form), scope)
             before = _first_of(who, own_before, _latest(fits, scope))
             meant = np.where(before != NOBODY, before, self.focus(form))
             if form != Subject.THEY:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pipeline.corpus.reading.names import find_names, with_bare_titles
+from pipeline.corpus.reading.names import find_names, with_bare_words
 from pipeline.corpus.reading.segments import unquoted
 from pipeline.corpus.reading.segments.kinds import SegmentKind
 from pipeline.corpus.reading.segments.subjects import Subjects, find_subjects
@@ -85,20 +85,22 @@ def cut_pieces(tokens: Tokens, sentences: Sentences, posts: pl.DataFrame) -> Pie
     first, last = map(np.concatenate, marked)
     emphasised = first[~spoken[first]], last[~spoken[first]]
     directions = unquoted.stage_directions(tokens, emphasised)
-    unmarked = unquoted.speaks_unmarked(
-        voice, tokens.text_of(emphasised[0][directions]), _texts_with(tokens, spoken)
-    )
+    directed = emphasised[0][directions], emphasised[1][directions]
+    unmarked = unquoted.speaks_unmarked(lines, voice, directed, _texts_with(tokens, spoken))
     unmarked_text = _in_texts(tokens, unmarked)
     thought |= _thoughts(tokens, emphasised, directions) & ~unmarked_text
-    plain = unmarked_text | unquoted.scripted(lines, quoted.mask)
-    plain &= ~painted(len(tokens), *emphasised)
+    label, colon = unquoted.speaker_labels(lines, quoted.mask)
+    scripted = painted(len(tokens), label, lines.last[lines.at(colon)] - 1)
+    plain = (unmarked_text | scripted) & ~painted(len(tokens), *emphasised)
+    plain &= ~painted(len(tokens), label, colon)
 
     first_person = told_in_first_person(tokens, spoken | thought | plain | copied, voice)
     talk = find_table_talk(
         lines,
         spoken | thought | copied,
-        plain | _in_texts(tokens, first_person),
+        _in_texts(tokens, first_person),
         stretches_of(tokens, posts["spoilers"]),
+        dialogue=unmarked_text | scripted,
     )
     kind = np.zeros(len(tokens), dtype=np.int8)
     kind[spoken | plain] = SegmentKind.SPEECH
@@ -112,7 +114,7 @@ def cut_pieces(tokens: Tokens, sentences: Sentences, posts: pl.DataFrame) -> Pie
     word = spans.first_word
     none = np.zeros(0, dtype=np.int64)
     names = find_names(tokens, sentences, integers(posts["story"]), Spans(none, none))
-    names = with_bare_titles(tokens, names)
+    names = with_bare_words(tokens, integers(posts["story"]), names)
     subjects = find_subjects(tokens, spans, names, kind[word] == SegmentKind.NARRATION)
     return Pieces(
         spans, kind[word], sentences.of(word), lines.at(word), kind, names, subjects, first_person

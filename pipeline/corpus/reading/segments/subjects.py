@@ -39,6 +39,16 @@ PRONOUNS = {
     Subject.ME: english.words("i my im"),
     Subject.YOU: english.words("you your"),
 }
+PEOPLE = (
+    english.words("""
+    man woman boy girl lad lass youth child kid teen teenager stranger figure fellow guy male female
+    human elf half-elf dwarf halfling gnome orc half-orc goblin tiefling vampire demon angel alien
+    robot android droid cyborg warrior fighter soldier knight paladin barbarian ranger archer hunter
+    huntress rogue thief assassin mercenary smuggler pirate scoundrel wizard mage sorcerer sorceress
+    witch warlock druid cleric monk bard pilot medic engineer mechanic scout scientist student
+    apprentice veteran noble guard trooper blonde blond brunette redhead""")
+    | english.TITLES
+)
 _NOMINATIVE = english.words("he she they i we")
 _SUBORDINATORS = english.words("""
     as when whenever while whilst after before once if unless until till since because though
@@ -125,6 +135,15 @@ class _Words:
         return end
 
 
+def opens_with_verb(tokens: Tokens, at: Index) -> Mask:
+    """Whether a clause that starts here has left its subject out: "Nods.", "*floats down*"."""
+    unlisted = tokens.has(Kind.VERB_LIKE, at) & ~tokens.has(Kind.FUNCTION | Kind.CAPITAL, at)
+    unlisted &= ~tokens.has(Kind.VERB_LIKE, at + 1) | tokens.has(Kind.FUNCTION, at + 1)
+    return tokens.spelled(verbs.FINITE, at) | (
+        unlisted & ~tokens.spelled(english.AUXILIARIES, at + 1)
+    )
+
+
 def _is_person(words: _Words, at: Index) -> Mask:
     return words.tokens.spelled(_NOMINATIVE, at) | (words.name_end(at) >= 0)
 
@@ -134,7 +153,7 @@ def _opening(words: _Words, pieces: Sentences) -> tuple[Index, Index, Mask]:
     tokens = words.tokens
     at = words.past_lead_ins(pieces.first_word, pieces.last)
     person = _is_person(words, at)
-    verb = tokens.spelled(verbs.FINITE, at) & ~person
+    verb = opens_with_verb(tokens, at) & ~person
     # '"Run," said Ana' has its subject after the verb.
     inverted = tokens.has(Kind.SPEECH_VERB, at) & (at < pieces.last)
     inverted &= (words.name_end(at + 1) >= 0) | tokens.spelled({"the"}, at + 1)

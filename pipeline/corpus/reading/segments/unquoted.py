@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pipeline.corpus.reading.segments.subjects import PEOPLE, opens_with_verb
 from warehouse.text import verbs
 from warehouse.text.lines import Lines, Stretches, count_within, painted
 from warehouse.text.tokens import Index, Mask, Tokens
@@ -31,14 +32,21 @@ def starred(lines: Lines) -> Stretches:
     return first[pair], last[pair + 1]
 
 
+def _opens_with_deed(tokens: Tokens, word: Index) -> Mask:
+    """Whether "Ana nods", "Ana Roe nods", "she nods" or "her eyes narrow" starts here."""
+    subject = tokens.has(Kind.CAPITAL, word) & ~tokens.has(Kind.FUNCTION, word)
+    subject |= tokens.spelled({"he", "she"}, word)
+    verb = word + 1 + (tokens.has(Kind.CAPITAL, word + 1) | tokens.has(Kind.CLITIC, word + 1))
+    acts = tokens.has(Kind.VERB_LIKE, verb) & ~tokens.has(Kind.FUNCTION | Kind.CAPITAL, verb)
+    return np.asarray((subject & acts) | tokens.spelled({"his", "her"}, word))
+
+
 def stage_directions(tokens: Tokens, emphasised: Stretches) -> Mask:
     """Whether each emphasised stretch tells a deed: *nods*, *she nods*, *I walk in*."""
     first, last = emphasised
     words = np.append(tokens.where(Kind.WORD), len(tokens) - 3)
     word = words[np.searchsorted(words[:-1], first)]
-    finite = tokens.spelled(verbs.FINITE)
-    subject = tokens.has(Kind.CAPITAL, word) | tokens.spelled({"he", "she", "his", "her"}, word)
-    deed = finite[word] | (subject & (count_within(np.flatnonzero(finite), word + 1, word + 2) > 0))
+    deed = opens_with_verb(tokens, word) | _opens_with_deed(tokens, word)
     deed |= tokens.spelled({"i"}, word) & tokens.spelled(verbs.DEEDS, word + 1)
     # One stressed word in the middle of a sentence is only stress.
     stress = tokens.has(Kind.WORD, first - 1) & tokens.has(Kind.WORD, last + 1)
@@ -46,21 +54,29 @@ def stage_directions(tokens: Tokens, emphasised: Stretches) -> Mask:
     return np.asarray(deed & ~stress & (word <= last))
 
 
-def speaks_unmarked(writer_of_text: Index, directing: Index, quoting: Mask) -> Mask:
+def speaks_unmarked(
+    lines: Lines, writer_of_text: Index, directions: Stretches, quoting: Mask
+) -> Mask:
     """For each text, whether all but its emphasised stretches is speech.
 
-    `directing` lists the texts with a stage direction, and `quoting` marks those with quotations.
+    `quoting` marks the texts that have quotations.
     """
-    directs = np.bincount(directing, minlength=len(writer_of_text)) > 0
-    posts, directed, quoted = (
-        np.bincount(writer_of_text, weights) for weights in (None, directs, quoting)
+    tokens, texts = lines.tokens, len(writer_of_text)
+    directs = np.bincount(tokens.text_of(directions[0]), minlength=texts) > 0
+    opening = lines.sentences.first_word
+    opening = opening[
+        _opens_with_deed(tokens, opening) & ~painted(len(tokens), *directions)[opening]
+    ]
+    narrates = np.bincount(tokens.text_of(opening), minlength=texts) > 0
+    posts, directed, prose = (
+        np.bincount(writer_of_text, weights) for weights in (None, directs, quoting | narrates)
     )
-    habit = (directed >= HABIT * posts) & (directed > quoted)
+    habit = (directed >= HABIT * posts) & (directed > prose)
     return np.asarray(habit[writer_of_text] & ~quoting)
 
 
-def scripted(lines: Lines, quoted: Mask) -> Mask:
-    """What follows a name and a colon at the start of a line that has no quotation marks."""
+def speaker_labels(lines: Lines, quoted: Mask) -> Stretches:
+    """A name and a colon, at the start of a line that goes on with no quotation marks."""
     tokens = lines.tokens
     colon = np.flatnonzero(tokens.spelled({":"}))
     line = lines.at(colon)
@@ -69,10 +85,9 @@ def scripted(lines: Lines, quoted: Mask) -> Mask:
     capitals = tokens.where(Kind.CAPITAL | Kind.PERIOD)
     named = (label > 0) & (label <= MAX_SPEAKER_WORDS + 1)
     named &= count_within(capitals, first, colon - 1) == label
-    named &= ~tokens.has(Kind.ORDINARY | Kind.NOT_NAME, colon - 1) | tokens.has(
-        Kind.ALSO_NAME, colon - 1
-    )
-    says = tokens.has(Kind.CAPITAL, colon + 1) & ~tokens.glued(colon)
+    person = tokens.has(Kind.ALSO_NAME, colon - 1) | tokens.spelled(PEOPLE, colon - 1)
+    named &= person | ~tokens.has(Kind.ORDINARY | Kind.NOT_NAME, colon - 1)
+    says = tokens.has(Kind.CAPITAL | Kind.OPENER | Kind.EMPHASIS, colon + 1) & ~tokens.glued(colon)
     says &= count_within(tokens.where(Kind.STOP), colon, last) > 0
     says &= count_within(np.flatnonzero(quoted), first, last) == 0
-    return painted(len(tokens), colon[named & says] + 1, last[named & says] - 1)
+    return first[named & says], colon[named & says]

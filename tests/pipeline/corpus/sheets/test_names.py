@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from pipeline.corpus.characters.sheets.in_story import read_story
 from pipeline.corpus.characters.sheets.sheet import Candidate
-from pipeline.corpus.rules import Reason
+from pipeline.corpus.reasons import Reason
 
 REST = "\nAge: 24\nGender: Female\nPersonality: She is quiet and keeps her own counsel."
 

@@ -1,4 +1,7 @@
-"""The rule version, the default filter words, and every reason for dropping something."""
+"""The rule version, the default filter words, and every reason for dropping something.
+
+The rules that keep or drop a sentence are `reading/actions.py` and `reading/descriptions.py`.
+"""
 
 from enum import StrEnum
 from typing import Literal
