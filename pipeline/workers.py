@@ -1,6 +1,5 @@
 """Where tasks run: local processes or a Dask cluster, behind one interface."""
 
-import gc
 import multiprocessing
 import os
 import threading
@@ -77,15 +76,14 @@ def _processes(count: int) -> Iterator[Executor]:
         try:
             yield executor
         except BaseException:
+            # The workers of a script's background job can inherit a SIGTERM that is ignored.
             for child in set(multiprocessing.active_children()) - before:
-                child.terminate()
+                child.kill()
             raise
 
 
 def _start_worker() -> None:
     os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"))
-    # With the default threshold, the collector keeps walking the word lists.
-    gc.set_threshold(50_000)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 

@@ -1,6 +1,6 @@
 """Raw tables: what the crawler and the importers store, as Delta Lake, one folder a source."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -136,6 +136,14 @@ class Snapshot:
     def posts(self) -> pl.LazyFrame:
         stories = scan_files(self.story_files, STORIES).filter(pl.col("removed_at").is_null())
         return self._posts().select(POST_CONTENT.names()).join(stories, on="story_id", how="semi")
+
+    def posts_of(self, story_ids: pl.Series) -> Iterator[pl.LazyFrame]:
+        """The posts of some visible stories, file by file: one scan would read far ahead."""
+        wanted = pl.col("removed_at").is_null() & pl.col("story_id").is_in(story_ids.implode())
+        doubled = self._doubled().collect().lazy()
+        for file in self.post_files:
+            posts = scan_files([file], POSTS).filter(wanted).select(POST_CONTENT.names())
+            yield posts.join(doubled, on="post_id", how="anti")
 
     def reactions(self) -> pl.LazyFrame:
         """`post_id`, `kind` and `count`. A post known to have none has a null kind and 0."""

@@ -111,7 +111,7 @@ def filter_sentences(
         changed = {name: plan[name] for name in names}
         size = sum(part["size"].sum() for part in changed.values())
         with TemporaryDirectory(dir=draft.folder) as scratch:
-            spilled = partitions.spill(stories, raw.posts(), changed, Path(scratch))
+            spilled = partitions.spill(stories, raw, changed, Path(scratch))
             task = partial(filter_part, folder=draft.folder, key=key, settings=settings)
             return draft.run(task, spilled, threads=size < BYTES_WORTH_PROCESSES)
 

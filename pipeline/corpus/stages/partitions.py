@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from warehouse.errors import InputError
 from warehouse.parts import cut, part_name
+from warehouse.raw.tables import POST_CONTENT, Snapshot
 
 PART_BYTES = 8_000_000
 # A post costs time and memory even when it is empty.
@@ -39,17 +40,20 @@ def plan_parts(stories: pl.DataFrame) -> dict[str, pl.DataFrame]:
 
 
 def spill(
-    stories: pl.DataFrame, posts: pl.LazyFrame, plan: Mapping[str, pl.DataFrame], folder: Path
+    stories: pl.DataFrame, raw: Snapshot, plan: Mapping[str, pl.DataFrame], folder: Path
 ) -> list[Path]:
     """Deal out the rows of the parts in `plan`, to one folder each, in one pass."""
     for name, part in plan.items():
         (folder / name).mkdir()
         stories.join(part, on="story_id", how="semi").write_ipc(folder / name / "stories.arrow")
-        posts.collect_schema().to_frame().write_ipc(folder / name / "posts-none.arrow")
+        POST_CONTENT.to_frame().write_ipc(folder / name / "posts-none.arrow")
     wanted = pl.concat(part.with_columns(part=pl.lit(name)) for name, part in plan.items())
     batch_rows = _BATCH_BYTES * int(wanted["posts"].sum()) // max(int(wanted["size"].sum()), 1)
-    chosen = posts.filter(pl.col("story_id").is_in(wanted["story_id"].implode()))
-    batches = chosen.collect_batches(chunk_size=max(batch_rows, 1), maintain_order=False)
+    batches = (
+        batch
+        for posts in raw.posts_of(wanted["story_id"])
+        for batch in posts.collect_batches(chunk_size=max(batch_rows, 1), maintain_order=False)
+    )
     for index, batch in enumerate(batches):
         groups = batch.join(wanted.select("story_id", "part"), on="story_id").partition_by(
             "part", as_dict=True, include_key=False
