@@ -14,7 +14,7 @@ from modeling.interest.release.columns import schemas
 from modeling.interest.release.stored import scan
 from modeling.interest.release.tables import tables_of, write_part
 from modeling.interest.scoring import Scorer, batches
-from warehouse.releases.layout import table_files
+from warehouse.releases.by_story import StoryTables
 
 # Given the number of tasks, so that a small job can do without worker processes.
 Pool = Callable[[int], AbstractContextManager[Executor]]
@@ -79,18 +79,15 @@ def score_batch(
         table.write_ipc(into / name, compression="lz4")
 
 
-def _of_part(release: Path, table: str, part: str) -> pl.LazyFrame:
-    """A part has no file in a table to which it gives no rows."""
-    files = table_files(release, table)
-    own = [path for path in files if path.stem.endswith(part)]
-    return pl.scan_parquet(own or files[0], glob=False, n_rows=None if own else 0)
-
-
 def _story_posts(release: Path, part: str) -> pl.LazyFrame:
     """The in-character posts in order, each with the `asides` that are no part of the story."""
-    segments = _of_part(release, "segments", part).filter(pl.col("kind").is_in(["ooc", "quote"]))
+    segments = (
+        StoryTables(release)
+        .of_part("segments", part)
+        .filter(pl.col("kind").is_in(["ooc", "quote"]))
+    )
     asides = segments.group_by("post_id").agg(asides=pl.struct("start", "end"))
-    posts = _of_part(release, "posts", part).filter(tab="ic")
+    posts = StoryTables(release).of_part("posts", part).filter(tab="ic")
     posts = posts.join(asides, "post_id", "left", maintain_order="left")
     in_order = posts.sort("story_id", "position", maintain_order=True)
     return in_order.select(
@@ -108,7 +105,7 @@ def _listed(release: Path, part: str, rules: str) -> pl.DataFrame:
             characters=pl.col("text").str.len_chars().sum(),
         )
     )
-    stories = _of_part(release, "stories", part).select("story_id", "title", "split")
+    stories = StoryTables(release).of_part("stories", part).select("story_id", "title", "split")
     rows = stories.join(told, on="story_id", how="left").sort("story_id").collect()
     digests = [
         hashlib.sha256(f"{rules} {story_id} {content}".encode()).hexdigest()[:16]

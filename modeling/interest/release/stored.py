@@ -6,6 +6,7 @@ import polars as pl
 
 from modeling.interest.records import Record
 from warehouse.errors import InputError
+from warehouse.releases.by_story import scan_files
 from warehouse.releases.layout import table_files, table_names
 
 
@@ -14,7 +15,7 @@ def scan(folder: Path, table: str, part: str | None = None) -> pl.LazyFrame:
     files = (
         [folder / f"{table}.parquet" / f"{part}.parquet"] if part else table_files(folder, table)
     )
-    return pl.scan_parquet(files, glob=False, hive_partitioning=False)
+    return scan_files(files)
 
 
 def stored_stories(folder: Path, story: str | None = None, *, whole: bool = True) -> list[Record]:

@@ -11,6 +11,7 @@ from pipeline.corpus.stages import partitions
 from pipeline.corpus.stages.splits import PAPER_STORIES, SPLITS
 from pipeline.privacy.leaks import LOOKED_FOR
 from warehouse.artifacts import Check
+from warehouse.releases.by_story import scan_files
 from warehouse.releases.schemas import TABLES
 
 UNIQUE_KEYS = {
@@ -27,7 +28,7 @@ def _files(release: Path, table: str) -> list[Path]:
 
 
 def scan(release: Path, table: str) -> pl.LazyFrame:
-    return pl.scan_parquet(_files(release, table), glob=False, hive_partitioning=False)
+    return scan_files(_files(release, table))
 
 
 def _count(rows: pl.LazyFrame) -> int:

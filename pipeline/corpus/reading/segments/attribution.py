@@ -191,9 +191,7 @@ class _Attributor:
 
         who = fitting(np.where(self.own, self.who, NOBODY))
         known = who >= 0
-        in_post = _first_of(
-            who, _latest(known, text), np.where(self.master, -1, _next(known, text))
-        )
+        after = _first_of(who, np.where(self.master, -1, _next(known, text)))
         by_voice = np.argsort(self.voice, kind="stable")
         lately = np.empty_like(who)
         order = known[by_voice], self.voice[by_voice]
@@ -201,7 +199,7 @@ class _Attributor:
         usual = np.where(lately >= 0, lately, fitting(playing.defaults()[text]))
         label = fitting(playing.label[text])
         before = _first_of(who, _latest(known, text))
-        options = [before, label, in_post, np.where(self.master, NOBODY, usual)]
+        options = [before, label, after, np.where(self.master, NOBODY, usual)]
         return np.select([option >= 0 for option in options], options, NOBODY)
 
     def describe(self, focus: Index) -> None:
@@ -228,16 +226,16 @@ class _Attributor:
         own = person & ~plural & ~self.master[at] & (focus[at] >= 0) & (posts >= 2)
         self.who[at] = np.select([own, person & ~plural], [focus[at], STRANGER], NOBODY)
 
-    def resolve_pronouns(self) -> None:
+    def resolve_pronouns(self, focus: Index) -> None:
         """A pronoun follows the last subject that it fits, or means the writer's character."""
         named = (self.who != NOBODY) & self.narrated
         scope = np.where(self.master, self.text, -1 - self.pieces.line)
         who = self.who.copy()
+        own = self.playing.is_own(self.text, who) & ~self.master
         for form in _GENDERED:
             known = self.pronoun[np.maximum(who, NOBODY)]
             fits = named & ((known == form) | ((known == Subject.THING) & (form != Subject.THEY)))
             # Once a player has turned to their own character, a passing figure does not take over.
-            own = self.playing.is_own(self.text, who) & ~self.master
             own_before = _latest(fits & own & (known == form), scope)
             before = _first_of(who, own_before, _latest(fits, scope))
             meant = np.where(before != NOBODY, before, self.focus(form))
@@ -245,14 +243,14 @@ class _Attributor:
                 meant[meant == NOBODY] = STRANGER
             chosen = self.narrated & (self.form == form)
             self.who[chosen] = meant[chosen]
-        self.omit_subjects(scope)
+        self.omit_subjects(scope, focus)
 
-    def omit_subjects(self, scope: Index) -> None:
+    def omit_subjects(self, scope: Index, focus: Index) -> None:
         """A piece with no subject goes on about the one before it."""
         pieces = self.pieces
         before = _latest(self.narrated & (self.who != NOBODY), scope)
         omitted = self.narrated & (self.form == Subject.OMITTED)
-        self.who[omitted] = np.where(before >= 0, self.who[before], self.focus())[omitted]
+        self.who[omitted] = np.where(before >= 0, self.who[before], focus)[omitted]
         before = _latest(self.narrated & (self.who != NOBODY), pieces.sentence)
         rest = self.narrated & (self.who == NOBODY) & (before >= 0)
         rest &= ~self.tokens.has(Kind.CAPITAL, pieces.spans.first_word)
@@ -294,7 +292,7 @@ def attribute(reading: Reading, pieces: Pieces, playing: Playing) -> Attribution
     kind[musing] = SegmentKind.THOUGHT
     state.narrated &= ~musing
     state.describe(focus)
-    state.resolve_pronouns()
+    state.resolve_pronouns(focus)
 
     acts = state.narrated & playing.is_own(text, state.who)
     kind[acts] = SegmentKind.ACTION
