@@ -6,13 +6,14 @@ import subprocess
 from rpg_crawler.sample.server import SampleForum
 from tests.conftest import Rpg
 from tests.homes import games
-from tests.test_manual import ROOT, blocks
+from tests.manual import ROOT, blocks
 from warehouse import open_release
 from warehouse.home import Home
 
 
 def test_a_backup_restores_and_lost_tables_come_back(tmp_path):
-    back_up, restore = blocks(ROOT / "docs" / "backups.md", "sh")
+    page = blocks(ROOT / "docs" / "backups.md")
+    back_up, restore = [block.text for block in page if block.language == "sh"]
     rpg = Rpg(Home(tmp_path / "rpg-data"))
     with SampleForum(games(3)) as forum:
         crawl = "crawl", "--site", forum.url, "--delay", 0, "--contact", "t@example.org"

@@ -1,12 +1,10 @@
 """The manual's examples run as written, and its links lead somewhere."""
 
-import os
 import re
 import shutil
-import subprocess
-import sys
 import tomllib
-from pathlib import Path
+from importlib import import_module
+from importlib.util import find_spec
 
 import polars as pl
 import pytest
@@ -16,24 +14,11 @@ from pipeline.importers import import_files
 from pipeline.settings import Settings
 from rpg_crawler.sample.server import SampleForum
 from tests.homes import QUICK_TRAINING, games
-from tests.servers import with_scripts
+from tests.manual import GUIDES, PAGES, blocks, follow, has_examples
 from warehouse.home import Home
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 STORY_ID = 184620
 MEMBER = "Lady Ash"
-TESTED_ELSEWHERE = ("rpg ui", "rpg browse", "rpg demo")
-
-
-def blocks(page, language):
-    return re.findall(rf"(?s)```{language}\n(.*?)```", page.read_text(encoding="utf-8"))
-
-
-def commands(page):
-    lines = "".join(blocks(page, "sh")).splitlines()
-    ours = (line for line in lines if re.match(r"(echo .* \| )?rpg ", line))
-    return [line for line in ours if not line.startswith(TESTED_ELSEWHERE)]
 
 
 def posts():
@@ -72,30 +57,38 @@ def desk(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if commands(p)], ids=lambda page: page.stem)
-def test_the_examples_run(page, desk, tmp_path):
+def hooks(page):
+    name = f"tests.guides.{page.stem.replace('-', '_')}"
+    return vars(import_module(name)) if page in GUIDES and find_spec(name) else {}
+
+
+@pytest.mark.parametrize("page", list(filter(has_examples, PAGES)), ids=lambda page: page.stem)
+def test_the_examples_run(page, desk, tmp_path, monkeypatch):
     folder = shutil.copytree(desk, tmp_path / "desk", symlinks=True)
-    (tmp_path / "examples.py").write_text("\n".join(blocks(page, "python")), encoding="utf-8")
-    script = "\n".join([*commands(page), f"{sys.executable} ../examples.py"])
-    offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "hf")}
+    monkeypatch.chdir(folder)
+    if prepare := hooks(page).get("prepare"):
+        prepare(folder)
+    settings_file = Home(folder / "rpg-data").settings_file
     with SampleForum(posts()) as forum:
-        # The examples name no site, and would otherwise reach for the real one.
-        assert not re.search("--home|--site", script)
-        with Home(folder / "rpg-data").settings_file.open("a") as settings:
+        settings_file.parent.mkdir(exist_ok=True)
+        with settings_file.open("a") as settings:
             settings.write(f'[crawl]\nsite = "{forum.url}"\ndelay = 0\n')
-        run = subprocess.run(
-            ["bash", "-e", "-x", "-o", "pipefail", "-c", script],
-            cwd=folder,
-            env=with_scripts(os.environ | offline),
-            input="y\n",
-            capture_output=True,
-            text=True,
-        )
-    assert run.returncode == 0, run.stderr[-3000:]
+        printed = follow(page)
+    if check := hooks(page).get("check"):
+        check(folder, printed)
+
+
+def test_every_guide_is_run():
+    assert [guide.name for guide in GUIDES if not has_examples(guide)] == []
 
 
 def test_the_settings_examples_are_valid():
-    examples = [block for page in PAGES for block in blocks(page, "toml")]
+    examples = [
+        block.text
+        for page in PAGES
+        for block in blocks(page)
+        if block.language == "toml" and (block.file or "rpg.toml").endswith("rpg.toml")
+    ]
     assert examples
     for example in examples:
         assert Settings.model_validate(tomllib.loads(example)) != Settings()
