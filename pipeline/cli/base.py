@@ -81,23 +81,23 @@ def materialize(
     return build(home, targets, overrides, config).or_raise()
 
 
-def table(rows: Sequence[Mapping[str, Any]]) -> str:
+def table(rows: Sequence[Mapping[str, Any]], decimals: int = 2) -> str:
     """Aligned columns under their names, numbers to the right."""
     if not rows:
         return ""
     columns = []
     for name in rows[0]:
         values = [row.get(name) for row in rows]
-        cells = [name, *map(_cell, values)]
+        cells = [name, *(cell_text(value, decimals) for value in values)]
         align = str.rjust if any(isinstance(v, int | float) for v in values) else str.ljust
         width = max(map(len, cells))
         columns.append([align(cell, width) for cell in cells])
     return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))
 
 
-def _cell(value: Any) -> str:
+def cell_text(value: Any, decimals: int) -> str:
     if isinstance(value, float):
-        return f"{value:,.2f}"
+        return f"{value:,.{decimals}f}"
     if isinstance(value, int) and not isinstance(value, bool):
         return f"{value:,}"
     return "" if value is None else str(value)

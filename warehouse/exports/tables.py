@@ -10,7 +10,7 @@ from warehouse.releases.reading import Release
 _ISO_TIME = "%Y-%m-%dT%H:%M:%S%.fZ"
 # What a spreadsheet would run. A cell that already starts with the guard gets another, so that
 # taking one off always gives the text back.
-_FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r'])"
+FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r'])"
 
 
 def write_jsonl(release: Release, folder: Path) -> None:
@@ -26,7 +26,7 @@ def write_csv(release: Release, folder: Path) -> None:
         rows = release.scan(name)
         lists = [column for column, kind in rows.collect_schema().items() if kind == pl.List]
         rows.with_columns(map(_as_json, lists)).with_columns(
-            pl.col(pl.String).str.replace(_FORMULA, "'${1}")
+            pl.col(pl.String).str.replace(FORMULA, "'${1}")
         ).sink_csv(
             folder / f"{name}.csv",
             include_bom=True,  # Without it, Excel reads UTF-8 as a local code page.

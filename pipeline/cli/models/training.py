@@ -10,6 +10,7 @@ import click
 from modeling.lm.evaluation.notes import perplexity_rows
 from modeling.lm.recipes import MODELS
 from pipeline.cli.base import Output, command, materialize, table
+from pipeline.cli.formats import format_option, table_with_notes
 from pipeline.cli.models.using import (
     MODEL,
     ModelName,
@@ -79,18 +80,19 @@ def train(home: Home, models: tuple[str, ...], **settings: Any) -> Output:
 @command()
 @recipe_option
 @device_option
-def evaluate(home: Home, **settings: str | None) -> Output:
+@format_option
+def evaluate(home: Home, form: str, **settings: str | None) -> Output:
     """Print perplexities, the gain from side information, and matching accuracy."""
     _require_device(settings["device"])
     artifact = materialize(home, ["evaluation"], {"train": settings}).artifacts["evaluation"]
-    text = f"{describe(artifact.details)}\n\nPer token: {artifact.path / 'log_probs.parquet'}"
+    text = describe(artifact.details, form, f"Per token: {artifact.path / 'log_probs.parquet'}")
     return Output({**artifact.details, "version": artifact.version, "path": artifact.path}, text)
 
 
-def describe(figures: Mapping[str, Any]) -> str:
+def describe(figures: Mapping[str, Any], form: str = "text", *more: str) -> str:
     heading = f"Perplexity, recipe {figures['recipe']}"
     notes = [textwrap.fill(note, 100) for note in figures["notes"].values() if note]
-    return "\n\n".join([f"{heading}\n{table(perplexity_rows(figures))}", *notes])
+    return table_with_notes(perplexity_rows(figures), form, heading, "\n\n".join([*notes, *more]))
 
 
 @command()
