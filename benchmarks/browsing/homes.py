@@ -9,7 +9,9 @@ import polars as pl
 from benchmarks.common import shared
 from benchmarks.corpus.building import build_assets, import_posts
 from warehouse.artifacts import Artifact, Outcome, Store
+from warehouse.files import link_or_copy
 from warehouse.home import Home
+from warehouse.releases import search_index
 from warehouse.releases.schemas import TABLES, write_rows
 
 SOURCE = "forum"
@@ -46,6 +48,9 @@ def multiplied(artifacts: dict[str, Artifact], folder: Path, copies: int) -> Hom
 def _copy(source: Artifact, copies: int, folder: Path) -> Outcome:
     for name in source.checksums:
         table, _, part = name.partition(".parquet")
+        if name.startswith(search_index.FOLDER):
+            for number in range(copies):
+                link_or_copy(source.path / name, folder / _numbered(name, number))
         if table == name or table in _UNREAD:
             continue
         rows = pl.read_parquet(source.path / name)
@@ -54,5 +59,9 @@ def _copy(source: Artifact, copies: int, folder: Path) -> Outcome:
         for number, copy in enumerate(renamed if part else [pl.concat(renamed)]):
             data = copy.to_arrow()
             data = data.cast(TABLES[table].schema) if source.kind == "corpus" else data
-            write_rows(data, folder / name.replace("part-", f"part-{number:03}"))
+            write_rows(data, folder / _numbered(name, number))
     return Outcome({name: n * copies for name, n in source.counts.items()}, source.details)
+
+
+def _numbered(name: str, copy: int) -> str:
+    return name.replace("part-", f"part-{copy:03}")

@@ -11,6 +11,7 @@ from tests.homes import games
 from warehouse import open_release
 from warehouse.errors import InputError
 from warehouse.home import Home
+from warehouse.releases.search_index import PhraseFilter, write_filter
 
 POSTS = [
     ("Ana Roe", 'Ana lifts the Silver\n lantern. "I don’t trust a silver lantern," she says.'),
@@ -72,6 +73,26 @@ def test_the_hits_are_those_of_a_plain_reading(release, seed):
     assert {hit.post_id: hit.start for hit in release.search(phrase, split=split)} == {
         post_id: match.start() for post_id, match in expected.items() if match
     }
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_index_rules_out_no_file_that_has_the_phrase(tmp_path, seed):
+    rng, file = random.Random(seed), tmp_path / "posts.parquet" / "part.parquet"
+    pieces = ["a", "Sk", "\u017f\u212a", "long" * 3, "7", "é", "東", "_", "’", ",", " ", " ", "\n"]
+    text = "".join(rng.choices(pieces, k=400))
+    write_filter(file, pl.Series([text, None]))
+    edges = [edge.start() for edge in re.finditer(r"\b", text)]
+    for _ in range(200):
+        start, end = sorted(rng.sample(edges, 2))
+        assert PhraseFilter(text[start:end].swapcase()).may_be_in(file)
+
+
+def test_the_index_rules_out_most_files_that_lack_the_phrase(release):
+    files = sorted((release.path / "posts.parquet").iterdir())
+    words = sorted(set(re.findall("[a-z]+", " ".join(post.text for post in release.posts()))))
+    absent = [f"zq{word}" for word in words] + [f"the {word} the the" for word in words]
+    passes = [PhraseFilter(phrase).may_be_in(file) for phrase in absent for file in files]
+    assert sum(passes) < len(passes) / 10
 
 
 def test_the_command_prints_hits_in_context_and_no_control_characters(rpg):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ import polars as pl
 from warehouse.errors import InputError
 from warehouse.releases.by_story import StoryTables, scan_files
 from warehouse.releases.layout import table_files
+from warehouse.releases.search_index import PhraseFilter
 
 MAX_PHRASE_CHARACTERS = 500
 CONTEXT_CHARACTERS = 120
@@ -57,6 +58,7 @@ class Phrase:
         # In Polars, a word boundary is quick only if it is ASCII's.
         before, after = (r"(?-u:\b)" * (end.isalnum() and end.isascii()) for end in ends)
         self._quick = f"(?i){before}{body}{after}"
+        self.filter = PhraseFilter(text)
 
     def is_likely_in(self, text: pl.Expr) -> pl.Expr:
         """A quick test that every match passes."""
@@ -102,18 +104,17 @@ def find_phrase(tables: StoryTables, phrase: Phrase, scope: SearchScope) -> Iter
         wanted = pl.col("story_id").is_in(stories) & wanted
     if tab := scope.tab or ("ic" if scope.is_in_segments else None):
         wanted = (pl.col("tab") == tab) & wanted
-    for some in _in_rounds(files):
+    for some in _in_rounds(filter(phrase.filter.may_be_in, files)):
         posts = scan_files(some).select("post_id", "story_id", "tab", "position", "text")
         for found in posts.filter(wanted).collect().iter_slices(_POSTS_AT_A_TIME):
             yield from _hits(found, _segments(tables, found, scope), phrase, scope)
 
 
-def _in_rounds(files: list[Path]) -> Iterator[list[Path]]:
+def _in_rounds(files: Iterator[Path]) -> Iterator[list[Path]]:
     for count in chain(_FILES_AT_A_TIME, repeat(_FILES_AT_A_TIME[-1])):
-        if not files:
+        if not (some := list(islice(files, count))):
             return
-        yield files[:count]
-        files = files[count:]
+        yield some
 
 
 def _stories_in(tables: StoryTables, scope: SearchScope) -> list[str] | None:

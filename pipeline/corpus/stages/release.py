@@ -17,6 +17,7 @@ from pipeline.corpus.stages.normalized_tokens import TEXT, load_normal_form
 from pipeline.privacy.leaks import LeakSearch
 from warehouse.parts import part_name
 from warehouse.releases.schemas import TABLES, write_table
+from warehouse.releases.search_index import write_filter
 from warehouse.text.tokens import integers
 
 # The first stage writes these with their released columns, and leaves out one with no rows.
@@ -176,7 +177,9 @@ def write_part(filtered: Path, sources: Sources, folder: Path, leaks: LeakSearch
                 pl.col(pl.Enum).cast(pl.String), split_of
             )
             for (split,), held in rows.partition_by("split", as_dict=True).items():
-                write_table(name, held, _path(folder, name, split, filtered.name))
+                write_table(name, held, path := _path(folder, name, split, filtered.name))
+                if name == "posts":
+                    write_filter(path, held["text"])
     return {
         "stories": summary.drop("story_id").to_dict(as_series=False),
         "leaks": {
