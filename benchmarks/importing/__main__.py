@@ -19,7 +19,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from benchmarks.commands import PAPER_WORDS
+from benchmarks.commands.inputs import PAPER_WORDS
 from benchmarks.common import RPG, measure
 from benchmarks.corpus.speed import prose, repeated
 from benchmarks.importing.exports import Said, write_discord_csv, write_discord_json
