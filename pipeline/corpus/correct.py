@@ -5,10 +5,11 @@ from typing import Any
 import polars as pl
 from pydantic import ValidationError
 
-from pipeline.corpus.corrections import MAX_NAME_LENGTH, Correction, add_correction
+from pipeline.corpus.corrections import BAD_NAME, Correction, add_correction
 from warehouse import open_release
 from warehouse.errors import InputError
 from warehouse.home import Home
+from warehouse.releases.ids import full_id
 
 
 def _find(home: Home, table: str, wanted: str) -> dict[str, Any]:
@@ -18,14 +19,9 @@ def _find(home: Home, table: str, wanted: str) -> dict[str, Any]:
     rows = (
         open_release(home.root).scan(table).select(id=column, story="story_id", author="author_id")
     )
-    found = rows.filter(pl.col("id").str.ends_with(wanted)).collect()
-    for match in (pl.col("id") == wanted, pl.col("id").str.ends_with(f":{wanted}")):
-        if (chosen := found.filter(match)).height == 1:
-            return chosen.row(0, named=True)
-        if chosen.height:
-            raise InputError(
-                f"Several sources have {wanted}. Say which: {', '.join(chosen['id'])}."
-            )
+    likely = rows.filter(pl.col("id").str.ends_with(wanted)).collect()
+    if found := full_id(wanted, likely["id"]):
+        return likely.filter(id=found).row(0, named=True)
     raise InputError(
         f"The current release has no {what} with the id {wanted!r}. `rpg show STORY` prints the "
         "ids of a game's characters and posts."
@@ -36,10 +32,7 @@ def _store(home: Home, found: dict[str, Any], **change: Any) -> Correction:
     try:
         correction = Correction(story=found["story"], author=found["author"], **change)
     except ValidationError:
-        raise InputError(
-            f"A name needs a letter or digit, and has one line of at most {MAX_NAME_LENGTH} "
-            "characters."
-        ) from None
+        raise InputError(f"{BAD_NAME}.") from None
     add_correction(home, correction)
     return correction
 

@@ -1,14 +1,15 @@
 """A user's corrections to the casts, kept in the home's corrections.toml."""
 
 import tomllib
+import unicodedata
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
-    StringConstraints,
     TypeAdapter,
     ValidationError,
     model_validator,
@@ -22,16 +23,27 @@ from warehouse.home import Home
 FORMAT_VERSION = 1
 MAX_NAME_LENGTH = 200
 
-Name = Annotated[
-    str,
-    StringConstraints(strip_whitespace=True, max_length=MAX_NAME_LENGTH, pattern=r"^\PC*\w\PC*$"),
-]
+BAD_NAME = (
+    f"A name needs a letter or digit, and has one line of at most {MAX_NAME_LENGTH} characters"
+)
+
+
+def _checked_name(typed: str) -> str:
+    """In one spelling, whether it was typed or pasted from a page."""
+    name = unicodedata.normalize("NFC", " ".join(typed.split()))
+    is_one_line = len(typed.strip().splitlines()) == 1 and name.isprintable()
+    if not (is_one_line and any(map(str.isalnum, name)) and len(name) <= MAX_NAME_LENGTH):
+        raise ValueError(BAD_NAME)
+    return name
+
+
+Name = Annotated[str, AfterValidator(_checked_name)]
 
 
 class Correction(BaseModel):
     """One change to a `character`, or the name of whom the writer of a `post` `plays`."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
 
     story: str
     character: str | None = None
@@ -90,17 +102,22 @@ def read_corrections(home: Home) -> list[Correction]:
         return []
     except ValueError as error:
         raise InputError(f"{path} is not valid UTF-8 TOML: {error}") from None
-    require_known_format(stored.pop("format_version", FORMAT_VERSION), FORMAT_VERSION, path)
+    version = stored.pop("format_version", FORMAT_VERSION)
+    if not isinstance(version, int):
+        raise InputError(f"{path}: format_version must be a whole number, without quotation marks.")
+    require_known_format(version, FORMAT_VERSION, path)
     entries = stored.pop("correction", [])
-    if stored:
-        raise InputError(f"{path} has {min(stored)}, but each entry must start [[correction]].")
+    if stored or not isinstance(entries, list):
+        found = min(stored, default="[correction]")
+        raise InputError(f"{path} has {found}, but each entry must start [[correction]].")
     try:
         return CORRECTIONS.validate_python(entries)
     except ValidationError as error:
         problem = error.errors()[0]
-        number, *field = problem["loc"] or (0,)
+        number, *field = problem["loc"]
         where = "".join([f"correction {int(number) + 1}", *(f", {name}" for name in field)])
-        raise InputError(f"{path}, {where}: {problem['msg']}.") from None
+        cause = problem["msg"].removeprefix("Value error, ")
+        raise InputError(f"{path}, {where}: {cause}.") from None
 
 
 def _edit(home: Home, added: Sequence[Correction], dropped: Callable[[Correction], bool]) -> int:
@@ -113,7 +130,9 @@ def _edit(home: Home, added: Sequence[Correction], dropped: Callable[[Correction
         if not (added or gone):
             return 0
         fresh = f"format_version = {FORMAT_VERSION}\n"
-        document = tomlkit.parse(path.read_text(encoding="utf-8-sig") if path.exists() else fresh)
+        text = path.read_text(encoding="utf-8-sig") if path.exists() else fresh
+        # Editors may save no last line end, and tomlkit would then add to that line.
+        document = tomlkit.parse(text.removesuffix("\n") + "\n")
         entries = document.setdefault("correction", tomlkit.aot())
         for index in reversed(gone):
             del entries[index]
@@ -127,7 +146,7 @@ def _edit(home: Home, added: Sequence[Correction], dropped: Callable[[Correction
 def add_correction(home: Home, correction: Correction) -> None:
     """Make it the last to apply. Saying the same thing twice stores it once."""
     if read_corrections(home)[-1:] != [correction]:
-        _edit(home, [correction], correction.__eq__)
+        _edit(home, [correction], lambda earlier: earlier == correction)
 
 
 def drop_corrections(home: Home, dropped: Callable[[Correction], bool]) -> int:

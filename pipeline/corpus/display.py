@@ -11,9 +11,9 @@ import polars as pl
 
 from pipeline.corpus.reading.batch import NOBODY, Reading
 from pipeline.corpus.reasons import EXPLANATIONS, Reason
-from pipeline.corpus.stages.audit import scan
 from warehouse.errors import InputError
-from warehouse.releases.layout import table_names
+from warehouse.releases.by_story import StoryTables
+from warehouse.releases.ids import full_id
 from warehouse.text.sentences import cut_sentences, offsets
 from warehouse.text.tokens import integers, owner
 
@@ -23,11 +23,10 @@ _SUGGESTIONS = 5
 
 def find_story(release: Path, wanted: str) -> dict[str, Any]:
     """The story with this id, with or without its source, or else with these words in its title."""
-    stories = scan(release, "stories").collect()
-    story_id, title = pl.col("story_id"), pl.col("title").str.to_lowercase()
+    stories = StoryTables(release).scan("stories").collect()
+    title = pl.col("title").str.to_lowercase()
     for match in (
-        story_id == wanted,
-        story_id.str.ends_with(f":{wanted}"),
+        pl.col("story_id") == (full_id(wanted, stories["story_id"]) or wanted),
         title == wanted.lower(),
         title.str.contains(wanted.lower(), literal=True) & pl.lit(not wanted.isdigit()),
     ):
@@ -83,16 +82,16 @@ def explain_story(
 
     `tab` and `positions` choose among the posts.
     """
-    story = find_story(release, wanted)
-    posts, characters, sentences, dropped = (
-        scan(release, table).filter(story_id=story["story_id"]).drop("story_id").collect()
-        for table in ("posts", "characters", "sentences", "dropped")
+    story, tables = find_story(release, wanted), StoryTables(release)
+
+    def read(table: str) -> pl.DataFrame:
+        return tables.of_story(table, story["story_id"]).drop("story_id").collect()
+
+    posts, characters, sentences, dropped = map(
+        read, ("posts", "characters", "sentences", "dropped")
     )
-    segments = {}
     # A release of format 1 has none.
-    if "segments" in table_names(release):
-        found = scan(release, "segments").filter(story_id=story["story_id"]).drop("story_id")
-        segments = found.collect().rows_by_key("post_id", named=True)
+    segments = read("segments").rows_by_key("post_id", named=True) if "segments" in tables else {}
     reasons = dict(dropped.select("post_id", "reason").rows())
     spans = defaultdict(list)
     for span in _replaced(posts, characters, sentences).iter_rows(named=True):

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 from warehouse.artifacts import MANIFEST, Artifact, Store
 from warehouse.errors import InputError
 from warehouse.home import Home
+from warehouse.releases.ids import meanings
 from warehouse.releases.layout import RELEASE_KIND
 from warehouse.releases.row_groups import RowGroups
 from warehouse.releases.versions import find_release
@@ -274,10 +275,7 @@ class Release:
 
     @cached_property
     def _full_ids(self) -> dict[str, list[str]]:
-        ids: dict[str, list[str]] = {}
-        for story in self.stories():
-            ids.setdefault(story.story_id.partition(":")[2], []).append(story.story_id)
-        return ids
+        return meanings(story.story_id for story in self.stories())
 
     @cached_property
     def _table_files(self) -> dict[str, list[Path]]:

@@ -7,6 +7,7 @@ import polars as pl
 from modeling.interest.records import Record
 from warehouse.errors import InputError
 from warehouse.releases.by_story import scan_files
+from warehouse.releases.ids import full_id
 from warehouse.releases.layout import table_files, table_names
 
 
@@ -43,8 +44,6 @@ def best_scenes(folder: Path, count: int) -> list[Record]:
 
 
 def _one_story(rows: pl.LazyFrame, story: str) -> pl.LazyFrame:
-    """By its full id, else by the id that it has in its source."""
-    for matches in (pl.col("story_id") == story, pl.col("story_id").str.ends_with(f":{story}")):
-        if rows.filter(matches).select(pl.len()).collect().item():
-            return rows.filter(matches)
+    if story_id := full_id(story, rows.select("story_id").collect().to_series()):
+        return rows.filter(story_id=story_id)
     raise InputError(f"The corpus has no story {story}. `rpg interest` lists the best ones.")

@@ -1,7 +1,7 @@
 """What each of a user's corrections does to the cast of a story."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import polars as pl
 
@@ -11,20 +11,24 @@ from pipeline.corpus.corrections import CORRECTIONS, Correction
 from pipeline.corpus.person import Person
 
 
-def with_corrections(stories: pl.DataFrame, corrections: Sequence[Correction]) -> pl.DataFrame:
-    """Raw stories with their corrections in a column, so that one changes only its story's part."""
-    known, by_story = set(stories["story_id"]), defaultdict(list)
+def with_corrections(
+    stories: pl.DataFrame, corrections: Sequence[Correction], released_id: Callable[[str], str]
+) -> pl.DataFrame:
+    """Raw stories with their corrections in a column, so that one changes only its story's part.
+
+    A correction names its story as a release does, which is without any handle in the id.
+    """
+    by_story = defaultdict(list)
     for correction in corrections:
-        # A story whose id holds a handle is released under another, and could be any.
-        by_story[correction.story if correction.story in known else None].append(correction)
-    listed = [by_story[story_id] + by_story[None] for story_id in stories["story_id"]]
-    encoded = [CORRECTIONS.dump_json(some).decode() if some else None for some in listed]
-    return stories.with_columns(corrections=pl.Series(encoded, dtype=pl.String))
+        by_story[correction.story].append(correction)
+    encoded = {story: CORRECTIONS.dump_json(some).decode() for story, some in by_story.items()}
+    column = [encoded.get(released_id(story_id)) for story_id in stories["story_id"]]
+    return stories.with_columns(corrections=pl.Series(column, dtype=pl.String))
 
 
 def carried_by(stories: pl.DataFrame) -> list[Correction]:
     listed = map(CORRECTIONS.validate_json, stories["corrections"].drop_nulls())
-    return list(dict.fromkeys(correction for some in listed for correction in some))
+    return [correction for some in listed for correction in some]
 
 
 def _find(cast: StoryCast, character_id: str | None) -> CastMember | None:

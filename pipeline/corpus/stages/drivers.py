@@ -29,6 +29,7 @@ from warehouse.members.secret import keyed_digest
 from warehouse.parts import build_parts, part_keys, part_results, require_whole
 from warehouse.raw import Snapshot
 from warehouse.releases.card import describe
+from warehouse.releases.layout import SPLITS
 
 # Reading sheets holds the interpreter's lock, so the first stage wants processes, unless starting
 # them takes longer than the work. The other stages are array operations, which threads can share.
@@ -92,9 +93,11 @@ def filter_sentences(
     """Each input that is `BY_STORY` becomes a further column of the raw stories."""
     settings = CorpusSettings(**draft.spec.settings)
     stories = with_handles(raw.stories().collect(), raw, handles)
-    splits.rename_stories(raw.home, released_id(stories, key))
+    id_in_release = released_id(stories, key)
+    splits.rename_stories(raw.home, id_in_release)
     private = would_be_masked({each.typed for each in corrections} - {""}, handles)
-    stories = with_corrections(stories, [each for each in corrections if each.typed not in private])
+    usable = [each for each in corrections if each.typed not in private]
+    stories = with_corrections(stories, usable, id_in_release)
     rows = dict(
         stories.select("story_id", pl.struct(pl.all()).struct.json_encode().alias("row")).rows()
     )
@@ -118,11 +121,7 @@ def filter_sentences(
     counts = partitions.total(draft.build(keys, build, BY_STORY).values())
     applied = {each.key for each in corrections if counts.pop(f"applied_{each.key}", 0)}
     warnings = [
-        f"Correction {number} in corrections.toml is left out: its name holds a member's handle "
-        "or contact details."
-        if each.typed in private
-        else f"Correction {number} in corrections.toml no longer applies: {each.story} has no "
-        f"{' or no '.join(filter(None, (each.character, each.merge_into, each.post)))}."
+        f"Correction {number} in corrections.toml {_why_unused(each, private)}."
         for number, each in enumerate(corrections, 1)
         if each.key not in applied
     ]
@@ -140,6 +139,16 @@ def filter_sentences(
     details = {"dropped": dropped, "warnings": warnings, "terms": raw.terms}
     pseudonyms = audit.check_pseudonyms(counts.pop("shown_authors", 0))
     return Outcome(dict(counts), details, [balance, pseudonyms])
+
+
+def _why_unused(correction: Correction, private: Collection[str]) -> str:
+    if correction.typed in private:
+        return "is left out: its name holds a member's handle or contact details"
+    ids = (correction.story, correction.character, correction.merge_into, correction.post)
+    story, *named = filter(None, ids)
+    if not all(":" in id_ for id_ in (story, *named)):
+        return "is left out: in that file, each id starts with its source, as `rpg show` prints it"
+    return f"no longer applies: {story} has no {' or no '.join(named)}"
 
 
 def normalize_tokens(draft: Draft) -> Outcome:
@@ -219,7 +228,7 @@ def split_stories(draft: Draft, assigned: Mapping[str, str], home: Home) -> Outc
     check = audit.check_dealt(outline, [draft.folder / name for name in parts], ledger)
     if check.passed:
         splits.write_ledger(home, ledger | dict(assigned))
-    counts = {f"{split}_stories": table.filter(split=split).height for split in splits.SPLITS}
+    counts = {f"{split}_stories": table.filter(split=split).height for split in SPLITS}
     return Outcome(counts | partitions.total(p["counts"] for p in parts.values()), {}, [check])
 
 
@@ -265,7 +274,7 @@ def write_release(draft: Draft, handles: Sequence[str]) -> Outcome:
     stories = release.story_counts([part["stories"] for part in parts])
     totals = stories.drop("split", "story_posts", "story_words", "sheet_words").sum()
     counts = {"stories": stories.height, **totals.row(0, named=True)}
-    counts |= {f"{split}_stories": stories.filter(split=split).height for split in splits.SPLITS}
+    counts |= {f"{split}_stories": stories.filter(split=split).height for split in SPLITS}
     told = (int(stories[name].sum()) for name in ("story_posts", "story_words", "action_tokens"))
     details = {
         "warnings": filtered.details["warnings"]

@@ -1,9 +1,16 @@
 """`rpg correct`, `rpg show`, and what a build says when it keeps little. Text is model-written."""
 
+import polars as pl
 import pytest
 
 from benchmarks.corpus.building import build_release, import_posts, table
-from pipeline.corpus.corrections import corrections_file
+from pipeline.corpus.characters.correcting import carried_by, with_corrections
+from pipeline.corpus.corrections import (
+    Correction,
+    add_correction,
+    corrections_file,
+    read_corrections,
+)
 from tests.pipeline.corpus.games import actions_by_name, frame, release_of, sheet
 
 GAME = [
@@ -54,7 +61,9 @@ def test_a_correction_that_no_longer_applies_is_reported(home, rpg):
     release_of(home, GAME)
     rpg("correct", "2#cael", "--remove")
     rpg("correct", "2#cael", "--name", "Cael Dun")
+    add_correction(home, Correction(story="1", character="1#borin", remove=True))
     said = rpg("build").stderr
+    assert "Correction 3 in corrections.toml is left out: in that file, each id starts" in said
     assert (
         "Correction 2 in corrections.toml no longer applies: import:2 has no import:2#cael" in said
     )
@@ -97,11 +106,30 @@ def test_a_wrong_correction_is_refused_and_not_stored(built, arguments, cause):
         ('[[correction]]\nstory = "a"\ncharacter = "b"\nnmae = "c"', "correction 1, nmae"),
         ('[[correction]]\nstory = "a"\ncharacter = "b"', "one of name, alias"),
         ('[[corrections]]\nstory = "a"', "must start [[correction]]"),
+        ('[correction]\nstory = "a"', "must start [[correction]]"),
+        ('[[correction]]\nstory = "a"\ncharacter = "b"\nname = ""', "name: A name needs a letter"),
+        ('format_version = "1"', "must be a whole number"),
     ],
 )
 def test_a_mistyped_file_names_its_fault(home, rpg, text, cause):
     corrections_file(home).write_text(text)
     assert cause in rpg("correct", exit_code=2).stderr
+
+
+def test_a_file_saved_by_hand_is_read_as_meant_and_can_be_added_to(home):
+    typed = '[[correction]]\nstory = "a:1 "\ncharacter = "a:1#zoe"\nname = "Zoe\u0308\xa0Roe"'
+    corrections_file(home).write_text(typed, encoding="utf-8")
+    added = Correction(story="a:1", character="a:1#ben", remove=True)
+    add_correction(home, added)
+    renamed = Correction(story="a:1", character="a:1#zoe", name="Zoë Roe")
+    assert read_corrections(home) == [renamed, added] and renamed.name == "Zo\xeb Roe"
+
+
+def test_a_correction_goes_only_to_its_story_under_the_released_id():
+    stories = pl.DataFrame({"story_id": ["a:moth77-keep", "a:2"]})
+    known, gone = (Correction(story=s, character="a:9", remove=True) for s in ("a:m3f-keep", "a:3"))
+    rows = with_corrections(stories, [known, gone], lambda id_: id_.replace("moth77", "m3f"))
+    assert [carried_by(rows[n]) for n in (0, 1)] == [[known], []]
 
 
 def test_show_marks_segments_in_a_range_of_posts(built):
