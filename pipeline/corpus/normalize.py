@@ -19,6 +19,7 @@ from pipeline.corpus.reasons import MIN_TOKENS, PERSONALITY_WORDS, PRONOUNS, Act
 from warehouse.errors import InputError
 from warehouse.text.garbled import Repaired, repair_text
 from warehouse.text.sentences import offsets
+from warehouse.text.tokens import Index
 
 _CAST = pl.Schema({"story": pl.Int64(), "name": pl.String(), "aliases": pl.List(pl.String)})
 
@@ -45,6 +46,11 @@ def _cast(*people: Person) -> pl.DataFrame:
 
 def _read(text: str, *people: Person) -> Reading:
     return Reading.of(pl.Series([text]), np.zeros(1, dtype=np.int64), _cast(*people))
+
+
+def _focus(reading: Reading) -> Index:
+    """Every sentence is about the one character."""
+    return np.zeros(len(reading.sentences), dtype=np.int64)
 
 
 def _as_story_post(reading: Reading, person: Person, rule: ActionRule) -> Actions:
@@ -82,14 +88,12 @@ def normalize(
 
         person = with_other_names(person, text)
     reading = _read(text, person)
-    focus = np.zeros(len(reading.sentences), dtype=np.int64)
     if kind == "action":
         actions = _as_story_post(reading, person, action_rule)
         reading, keep = actions.reading, actions.verdicts.reason == KEPT
-        focus = np.zeros(len(reading.sentences), dtype=np.int64)
     else:
-        keep = describes(reading, focus, pronouns, personality_words)
-    replacements = reading.replacements(focus)
+        keep = describes(reading, _focus(reading), pronouns, personality_words)
+    replacements = reading.replacements(_focus(reading))
     kept = reading.rewrite(replacements).take(keep).sentences().to_list()
     sentences = offsets(reading.tokens, reading.sentences.first, reading.sentences.last)
     names = reading.replaced_offsets(replacements).filter(pl.col("token") != "NUM")
@@ -104,5 +108,4 @@ def normal_form(text: str, name: str | None = None) -> list[list[str]]:
     """Every sentence's tokens, with no filter. Without a name, no token is ENT."""
     text = repair_text(text)
     reading = _read(text) if name is None else _read(text, _person(name))
-    focus = np.zeros(len(reading.sentences), dtype=np.int64)
-    return reading.rewrite(reading.replacements(focus)).sentences().to_list()
+    return reading.rewrite(reading.replacements(_focus(reading))).sentences().to_list()

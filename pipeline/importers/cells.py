@@ -100,7 +100,7 @@ class Conventions:
 
 
 def clean(rows: pl.DataFrame, conventions: Conventions) -> pl.DataFrame:
-    """`rows` has all of COLUMNS. Empty rows go."""
+    """`rows` has all of COLUMNS."""
     rows = rows.with_columns(
         _text(rows, name) for name in COLUMNS if name not in ("tags", "posted_at")
     )

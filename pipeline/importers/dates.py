@@ -85,12 +85,12 @@ def _parse(value: str, *, day_first: bool) -> datetime:
 def _from_number(value: str) -> datetime:
     """A spreadsheet's day number, YYYYMMDD, or Unix time in any usual unit: the ranges differ."""
     number = float(value.replace(",", "."))
-    if 25_569 <= number < 80_000:
+    if 25_569 <= number < 80_000:  # 1970 to 2119
         return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400))
     if len(value) == 8:
         return datetime.fromisoformat(value)
     for unit in (1, 10**3, 10**6, 10**9):
-        if 10**8 <= number / unit < 5 * 10**9:
+        if 10**8 <= number / unit < 5 * 10**9:  # 1973 to 2128
             return _UNIX_EPOCH + timedelta(seconds=number / unit)
     raise ValueError(value)
 

@@ -46,9 +46,11 @@ def read_batches(path: Path, reading: TableReading) -> Iterator[Rows]:
         raise InputError(f"{path} does not exist.")
     suffix = inner_suffix(path)
     if suffix not in _READERS:
-        cause = "this kind of workbook cannot be read" * (suffix in _OTHER_SPREADSHEETS)
+        cause = "cannot tell the format from the name"
+        if suffix in _OTHER_SPREADSHEETS:
+            cause = "this kind of workbook cannot be read"
         raise InputError(
-            f"{path}: {cause or 'cannot tell the format from the name'}. Save it as .parquet, "
+            f"{path}: {cause}. Save it as .parquet, "
             f".csv, .tsv, .json, .jsonl or .xlsx ({', '.join(OPENERS)} may follow)."
         )
     return _READERS[suffix](path, reading)

@@ -11,6 +11,8 @@ from warehouse.tabular.rows import BATCH_CHARACTERS, BATCH_ROWS, Rows, TableRead
 HEADER_SEARCH_LINES = 50
 # Twice what a spreadsheet can hold.
 MAX_EMPTY_ROWS = 2_100_000
+# A long file may have a few more after each of its rows, as doubled line ends leave.
+_EMPTY_ROWS_PER_ROW = 3
 
 NumberedRow = tuple[int, list[str]]
 
@@ -31,7 +33,7 @@ def filled_rows(path: Path, rows: Iterable[NumberedRow], unit: str) -> Iterator[
     allowed = MAX_EMPTY_ROWS
     for row in rows:
         if any(map(str.strip, row[1])):
-            allowed += 3
+            allowed += _EMPTY_ROWS_PER_ROW
             yield row
         elif (allowed := allowed - 1) < 0:
             raise InputError(

@@ -30,7 +30,7 @@ def read(path: Path, reading: TableReading) -> Iterator[Rows]:
         yield batch.rows()
 
 
-def strings(path: Path, name: str, cells: Sequence[str | None], lines: Sequence[int]) -> pl.Series:
+def _strings(path: Path, name: str, cells: Sequence[str | None], lines: Sequence[int]) -> pl.Series:
     """JSON can write half of an emoji, which no table can hold."""
     try:
         return pl.Series(name, cells, dtype=pl.String)
@@ -71,7 +71,7 @@ class _Batch:
 
     def rows(self) -> Rows:
         frame = pl.DataFrame(
-            strings(self.path, name, cells + [None] * (len(self.lines) - len(cells)), self.lines)
+            _strings(self.path, name, cells + [None] * (len(self.lines) - len(cells)), self.lines)
             for name, cells in self.columns.items()
         )
         headers = list(self.headers) if any(map(self.reading.expects, self.headers)) else []

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from warehouse.text import english
 from warehouse.text.lines import Lines, Stretches, count_within, painted
 from warehouse.text.talk_cues import DEED_WEIGHT, weigh_tokens
-from warehouse.text.tokens import Index, Mask, Tokens
+from warehouse.text.tokens import Index, Mask, Tokens, outermost
 from warehouse.text.vocabulary import Kind
 
 # The weight at which a whole line is talk, and a sentence or bracket within a line of story.
@@ -70,8 +70,8 @@ def _brackets(lines: Lines) -> Stretches:
         np.array(list(ends), dtype=np.int64),
         np.array(list(ends.values()), dtype=np.int64),
     )
-    outermost = first > np.maximum.accumulate(np.append(-1, last))[:-1]
-    return first[outermost], last[outermost]
+    outer = outermost(first, last)
+    return first[outer], last[outer]
 
 
 def _asides(lines: Lines, spoken: Mask, weights: _Weights) -> Stretches:

@@ -50,6 +50,8 @@ _PERSONAL = {1.5: "i my me im ive", 0.5: "we our us"}
 _RECOUNTING = english.words("was had could knew")
 _DICE = r"^\d*d(?:2|3|4|6|8|10|12|20|100|f)(?:x\d*|k[hl]?\d*)?$"
 _DICE_WEIGHT = 4.0
+_LINK_WEIGHT = 4.0
+_MENTION_WEIGHT = 2.0
 _NUMBER_WEIGHT = 0.7
 _QUESTION_WEIGHT = 0.7
 _LABEL_WEIGHT = 1.0
@@ -69,8 +71,8 @@ def weigh_tokens(tokens: Tokens, in_character: Mask) -> NDArray[np.float32]:
     weight[(weight == 0) & (kinds & int(Kind.WORD) != 0)] = _ORDINARY_WORD
     weight[kinds & int(Kind.DIGITS) != 0] = _NUMBER_WEIGHT
     weight[lower.str.contains(_DICE).to_numpy()] = _DICE_WEIGHT
-    weight[lower.str.contains(r"^https?://|^www\.").to_numpy()] = _DICE_WEIGHT
-    weight[(lower == "@member").to_numpy()] = 2.0
+    weight[lower.str.contains(r"^https?://|^www\.").to_numpy()] = _LINK_WEIGHT
+    weight[(lower == "@member").to_numpy()] = _MENTION_WEIGHT
     weight[lower.str.contains(r"\?").to_numpy()] = _QUESTION_WEIGHT
     weight[(lower == ":").to_numpy()] = _LABEL_WEIGHT
     by_token = weight.take(tokens.spelling)

@@ -86,6 +86,17 @@ def owner(firsts: Index, at: Index) -> Index:
     return np.searchsorted(firsts, at, side="right") - 1
 
 
+def containing(first: Index, last: Index, at: Index) -> Index:
+    """Which of the ranges, in order and with both ends included, holds each place; else -1."""
+    index = owner(first, at)
+    return np.where(at <= np.append(last, -1)[index], index, -1)
+
+
+def outermost(first: Index, last: Index) -> Mask:
+    """Whether each of the ranges, in order of their starts, begins after all earlier ones end."""
+    return np.asarray(first > np.maximum.accumulate(np.append(-1, last))[:-1])
+
+
 def starts_of(lengths: Index) -> Index:
     starts = np.zeros(len(lengths), dtype=np.int64)
     np.cumsum(lengths[:-1], out=starts[1:])

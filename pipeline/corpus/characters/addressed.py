@@ -8,11 +8,15 @@ import polars as pl
 # Others answer a post within this many of their own.
 ANSWER_POSTS = 2
 MIN_ANSWERS = 2
-# The most that a character's own writer uses its name, as a share of all uses. Narration counts
-# fivefold, since people do say their own names.
+# The most that a character's own writer uses its name, as a share of all uses.
 OWN_USES = 0.15
+# People do say their own names, so a use in narration counts as this many more.
+NARRATED_USE = 4
+# A word that follows "the" or "a" this often is no one's name: "the Seer", "a Wookiee".
+COMMON_SHARE = 0.2
 # The most that others make it the subject beside speech, as a share of its deeds and addresses.
 SPOKEN_FOR = 0.3
+# A wrong name is worse than none, so the best must beat the next by this factor.
 MARGIN = 1.3
 
 
@@ -33,9 +37,8 @@ def names_by_address(
     to them, and that they neither narrate nor call anyone by.
     """
     answered = dict(zip(voice_of_row, _answered(list(voice_of_row.values())), strict=True))
-    # "The Seer" and "a Wookiee" are no one's name.
     uses = uses.filter(
-        ~pl.col("word").is_in(list(taken)), pl.col("common").mean().over("word") < 0.2
+        ~pl.col("word").is_in(list(taken)), pl.col("common").mean().over("word") < COMMON_SHARE
     )
     people = uses.group_by("word", maintain_order=True).agg(
         pl.col("name").str.extract(r"^(\S+)").first(),
@@ -54,7 +57,7 @@ def names_by_address(
         is_played = person["addressed"] + person["acts"] > 0
         is_played &= person["speaks"] <= SPOKEN_FOR * (person["subject"] + person["addressed"])
         for voice in nameless:
-            own_uses = users.count(voice) + 4 * person["narrators"].count(voice)
+            own_uses = users.count(voice) + NARRATED_USE * person["narrators"].count(voice)
             if own_uses > OWN_USES * len(users):
                 continue
             if is_played and answers[voice] >= MIN_ANSWERS:
@@ -70,7 +73,6 @@ def names_by_address(
         if voice in judged or name in named.values():
             continue
         judged.add(voice)
-        # A wrong name is worse than none, so the best must stand out.
         free = {other for _, other in scores} - {name, *named.values()}
         rivals = (scores.get((voice, other), 0) for other in free)
         if scores[voice, name] >= MARGIN * max(rivals, default=0):

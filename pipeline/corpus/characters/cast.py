@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,7 @@ from pipeline.corpus.characters import correcting
 from pipeline.corpus.characters.addressed import names_by_address
 from pipeline.corpus.characters.member import CastMember, Evidence
 from pipeline.corpus.characters.name_uses import name_uses, subject_counts
-from pipeline.corpus.characters.sheets.in_batch import Casting, find_characters
+from pipeline.corpus.characters.sheets.in_batch import BatchSheets, read_batch
 from pipeline.corpus.characters.story_cast import StoryCast
 from pipeline.corpus.characters.writers import gather_play
 from pipeline.corpus.corrections import Correction
@@ -37,9 +38,10 @@ _CHARACTERS = pl.Schema(
 class Cast:
     characters: pl.DataFrame  # the release's columns, with `story` and `sheet`, a row of `sheets`
     playing: Playing
-    sheets: Casting
+    sheets: BatchSheets
     applied: list[Correction]
 
+    @cached_property
     def described(self) -> pl.DataFrame:
         """The sheets in use, in order, each with the number of its `character`."""
         numbered = self.characters.select("story_id", "sheet", character=pl.int_range(pl.len()))
@@ -48,7 +50,7 @@ class Cast:
 
     def fields(self) -> pl.DataFrame:
         """The sheets' fields, under the ids that their characters have in the end."""
-        sheets = self.described().select("character_id", "story_id", "character")
+        sheets = self.described.select("character_id", "story_id", "character")
         fields = self.sheets.fields.join(sheets, on="character_id", maintain_order="left")
         return fields.with_columns(self.characters["character_id"].gather(fields["character"]))
 
@@ -136,7 +138,7 @@ def find_cast(
 ) -> Cast:
     """`posts` are whole stories in order."""
     uses = name_uses(tokens, pieces, posts)
-    sheets = find_characters(posts, _leads(uses, posts))
+    sheets = read_batch(posts, _leads(uses, posts))
     shared = set(posts.filter("shared_author")["voice"].unique())
     play = gather_play(uses, subject_counts(pieces, posts), shared)
     story_ids = posts["story_id"].unique(maintain_order=True)

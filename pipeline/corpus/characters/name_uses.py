@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from pipeline.corpus.reading.names import reads_as_subject, without_titles
+from pipeline.corpus.reading.names import past_titles, reads_as_subject
 from pipeline.corpus.reading.segments.kinds import SegmentKind
 from pipeline.corpus.reading.segments.pieces import Pieces
 from pipeline.corpus.reading.segments.subjects import Subject
@@ -38,7 +38,7 @@ def name_uses(tokens: Tokens, pieces: Pieces, posts: pl.DataFrame) -> pl.DataFra
     told = pieces.names.last <= np.append(spans.last, -1)[piece]
     told &= ~tokens.has(Kind.MEMBER, pieces.names.first)
     whole, piece = pieces.names.take(told), piece[told]
-    names = without_titles(tokens, whole)
+    names = past_titles(tokens, whole)
     kind, row = pieces.kind[piece], spans.text[piece]
 
     opens_post = np.append(True, spans.text[1:] != spans.text[:-1])[piece]

@@ -24,9 +24,11 @@ COMPANION_POSTS = 4
 COMPANION_SHARE = 0.4
 MAX_CHARACTERS = 4
 FEW_POSTS = 5
+# A writer whose narration keeps to their own characters less than this is a game master.
 PLAYER_ABSORPTION = 0.33
 # Among the posts of many people under one name, a character's own are this much about them.
 FOCUS = 0.55
+# Two spellings that agree this far, by difflib's ratio, are one name.
 _MISSPELLING = 0.8
 
 

@@ -20,7 +20,7 @@ from pipeline.corpus.reading.verdicts import KEPT, Verdicts, code
 from pipeline.corpus.reasons import ActionRule, Reason
 from warehouse.text.lines import painted
 from warehouse.text.sentences import Sentences, cut_sentences
-from warehouse.text.tokens import Index, Mask, Tokens, owner
+from warehouse.text.tokens import Index, Mask, Tokens, containing, owner
 from warehouse.text.vocabulary import Kind
 
 _DROPPED_AS = {
@@ -103,8 +103,7 @@ def judge_actions(
     reading = Reading(tokens, sentences, story_of_text, mentions, np.flatnonzero(silent))
     attribution = attribute(reading, pieces, playing)
 
-    piece = pieces.spans.of(sentences.first_word)
-    piece[sentences.first_word > np.append(pieces.spans.last, -1)[piece]] = -1
+    piece = containing(pieces.spans.first, pieces.spans.last, sentences.first_word)
     kind = np.append(attribution.kind, SegmentKind.NARRATION)[piece]
     kind[pieces.kind_of_token[sentences.first_word] == SegmentKind.QUOTE] = SegmentKind.QUOTE
     focus = np.append(attribution.focus, NOBODY)[piece]

@@ -18,7 +18,7 @@ from pipeline.corpus.reading.names import (
 from pipeline.corpus.reading.spans import Spans
 from warehouse.text import verbs
 from warehouse.text.sentences import Sentences
-from warehouse.text.tokens import Index, Mask, Tokens, integers, tokenize
+from warehouse.text.tokens import Index, Mask, Tokens, integers, outermost, tokenize
 from warehouse.text.vocabulary import Kind
 
 MAX_FORM_TOKENS = 10
@@ -34,9 +34,8 @@ class Mentions:
 
     def mean(self, character: Index) -> Mask:
         """Whether each mention can mean the character given for it."""
-        known = self.meanings["key"].to_numpy() * MIX + self.meanings[
-            "character"
-        ].to_numpy().astype(np.uint64)
+        key, meant = self.meanings["key"].to_numpy(), self.meanings["character"].to_numpy()
+        known = key * MIX + meant.astype(np.uint64)
         return among(self.key * MIX + character.astype(np.uint64), known)
 
 
@@ -90,7 +89,7 @@ def _longest_matches(
         key = key * MIX + tokens.key(at[alive] + step + 1)
     matched = last >= 0
     at, last, found = at[matched], last[matched], found[matched]
-    free = at > np.maximum.accumulate(np.append(-1, last))[:-1]
+    free = outermost(at, last)
     return Spans(at[free], last[free]), found[free]
 
 
@@ -149,5 +148,5 @@ def find_mentions(
     # In "Name: Ana Roe Age: 17", the next word is a label.
     keep &= ~followed | (tokens.has(Kind.ORDINARY, last + 1) & tokens.has(Kind.COLON, last + 2))
     first, last, key = first[keep], last[keep], key[keep]
-    free = first > np.maximum.accumulate(np.append(-1, last))[:-1]
+    free = outermost(first, last)
     return Mentions(Spans(first[free], last[free]), key[free], forms.select("key", "character"))

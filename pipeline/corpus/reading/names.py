@@ -6,7 +6,7 @@ from pipeline.corpus.reading.keys import MIX, Keys, among
 from pipeline.corpus.reading.spans import Spans, runs
 from warehouse.text import english, verbs
 from warehouse.text.sentences import Sentences
-from warehouse.text.tokens import Index, Mask, Tokens, owner
+from warehouse.text.tokens import Index, Mask, Tokens, containing
 from warehouse.text.vocabulary import Kind
 
 _NEVER = Kind.FUNCTION | Kind.DIGITS
@@ -171,7 +171,7 @@ def find_names(tokens: Tokens, sentences: Sentences, story_of_text: Index, known
 def with_bare_words(tokens: Tokens, story_of_text: Index, names: Spans) -> Spans:
     """Add the titles and other words that act as people do: "Doc nods", "Raven leans"."""
     at = np.flatnonzero(tokens.mask(Kind.CAPITAL) & ~tokens.mask(_NEVER | Kind.VERB_LIKE))
-    at = at[at > np.append(names.last, -1)[owner(names.first, at)]]
+    at = at[containing(names.first, names.last, at) < 0]
     bare = ~tokens.has(Kind.DETERMINER | Kind.CAPITAL, at - 1)
     at = at[bare & tokens.has(Kind.VERB_LIKE | Kind.CLITIC, at + 1) & reads_as_subject(tokens, at)]
     # In "Quick glances were enough", the second word is no verb.
@@ -182,7 +182,7 @@ def with_bare_words(tokens: Tokens, story_of_text: Index, names: Spans) -> Spans
     return names.merged(Spans(at, at))
 
 
-def without_titles(tokens: Tokens, names: Spans) -> Spans:
+def past_titles(tokens: Tokens, names: Spans) -> Spans:
     """The names less their "Dr." or "Captain", unless nothing else would be left."""
     first = names.first
     for _ in range(2 * MAX_TITLES):

@@ -8,10 +8,11 @@ import polars as pl
 import pyarrow.parquet as pq
 
 from pipeline.corpus.stages import partitions
-from pipeline.corpus.stages.splits import PAPER_STORIES, SPLITS
+from pipeline.corpus.stages.splits import PAPER_STORIES
 from pipeline.privacy.leaks import LOOKED_FOR
 from warehouse.artifacts import Check
 from warehouse.releases.by_story import scan_files
+from warehouse.releases.layout import SPLITS, table_files
 from warehouse.releases.schemas import TABLES
 
 UNIQUE_KEYS = {
@@ -21,14 +22,11 @@ UNIQUE_KEYS = {
     "descriptions": ["character_id"],
     "actions": ["post_id", "character_id"],
 }
-
-
-def _files(release: Path, table: str) -> list[Path]:
-    return sorted((release / f"{table}.parquet").glob("*.parquet"))
+_HAS_NO_SPLIT = ~pl.col("split").is_in(SPLITS).fill_null(False)
 
 
 def scan(release: Path, table: str) -> pl.LazyFrame:
-    return scan_files(_files(release, table))
+    return scan_files(table_files(release, table))
 
 
 def _count(rows: pl.LazyFrame) -> int:
@@ -69,11 +67,11 @@ def verdict(name: str, faults: list[str], all_well: str) -> Check:
 
 
 def check_schema(release: Path) -> Check:
-    faults = [
-        f"{name} lacks a file, or has one with another schema"
-        for name, table in TABLES.items()
-        if {pq.read_schema(path).equals(table.schema) for path in _files(release, name)} != {True}
-    ]
+    faults = []
+    for name, table in TABLES.items():
+        schemas = [pq.read_schema(path) for path in table_files(release, name)]
+        if not schemas or not all(schema.equals(table.schema) for schema in schemas):
+            faults.append(f"{name} lacks a file, or has one with another schema")
     return verdict(
         "schema", faults, f"Every file of the {len(TABLES)} tables has its table's schema."
     )
@@ -118,7 +116,7 @@ def check_disjoint_splits(release: Path) -> Check:
         training=pl.col("split") == "train", text=pl.col("tokens").hash()
     )
     faults = {
-        "stories have no split": used.filter(~pl.col("split").is_in(SPLITS).fill_null(False)),
+        "stories have no split": used.filter(_HAS_NO_SPLIT),
         "stories are in two splits": used.group_by("story_id").len().filter(pl.col("len") > 1),
         "descriptions are in train and also in dev or test": sheets.unique()
         .group_by("text")
@@ -145,9 +143,7 @@ def check_dealt(texts: pl.DataFrame, parts: Sequence[Path], ledger: Mapping[str,
     )
     sheets = kept.filter(kind="description").select("whole", training=pl.col("split") == "train")
     faults = {
-        "stories have no split": kept.filter(~pl.col("split").is_in(SPLITS).fill_null(False))[
-            "story_id"
-        ].n_unique(),
+        "stories have no split": kept.filter(_HAS_NO_SPLIT)["story_id"].n_unique(),
         "stories are in two splits": stored.height - stored["story_id"].n_unique(),
         "stories left their split in the ledger": sum(
             ledger.get(story, split) != split for story, split in stored.rows()

@@ -22,7 +22,7 @@ from pipeline.privacy.leaks import shown_authors
 from pipeline.privacy.masking import anonymise, anonymise_stories
 from warehouse.releases.schemas import TABLES
 from warehouse.text.sentences import find_sentences, offsets
-from warehouse.text.tokens import Index, Mask, integers, owner, tokenize
+from warehouse.text.tokens import Index, Mask, containing, integers, tokenize
 
 
 def _numbered(posts: pl.DataFrame) -> pl.DataFrame:
@@ -36,7 +36,7 @@ def _numbered(posts: pl.DataFrame) -> pl.DataFrame:
     ).with_columns(voice=pl.struct("story", "writer").rank("dense").cast(pl.Int64))
 
 
-def _post_reasons(posts: pl.DataFrame, cast: Cast, sheet_posts: Index) -> Index:
+def _post_reasons(posts: pl.DataFrame, cast: Cast) -> Index:
     """Why a whole post is passed over, or KEPT if its sentences are judged one by one."""
     reason = cast.sheets.rejected.copy()
     unremarkable = np.isin(reason, (KEPT, code(Reason.NOT_A_SHEET)))
@@ -46,7 +46,7 @@ def _post_reasons(posts: pl.DataFrame, cast: Cast, sheet_posts: Index) -> Index:
         [code(Reason.OUT_OF_CHARACTER), code(Reason.NOT_A_SHEET), KEPT],
         code(Reason.NO_CHARACTER),
     )[unremarkable]
-    reason[sheet_posts] = KEPT
+    reason[integers(cast.described["row"])] = KEPT
     return reason
 
 
@@ -54,16 +54,13 @@ def _stretch_of(reading: Reading, stretches: pl.DataFrame) -> Index:
     """For each sentence, which stretch (`row`, `start`, `end`; in order) it starts in, or -1."""
     tokens = reading.tokens
     origin = tokens.text_start[integers(stretches["row"])]
-    start = tokens.start[reading.sentences.first_word]
-    index = owner(origin + integers(stretches["start"]), start)
-    return np.where(start < np.append(origin + integers(stretches["end"]), 0)[index], index, -1)
+    first, last = origin + integers(stretches["start"]), origin + integers(stretches["end"]) - 1
+    return containing(first, last, tokens.start[reading.sentences.first_word])
 
 
-def _judge(
-    actions: Actions, cast: Cast, sheets: pl.DataFrame, settings: CorpusSettings
-) -> tuple[Verdicts, Mask]:
+def _judge(actions: Actions, cast: Cast, settings: CorpusSettings) -> tuple[Verdicts, Mask]:
     """The verdicts of both filters, and which sentences stand in a sheet."""
-    reading, verdicts = actions.reading, actions.verdicts
+    reading, verdicts, sheets = actions.reading, actions.verdicts, cast.described
     character = np.append(integers(sheets["character"]), NOBODY)[_stretch_of(reading, sheets)]
     in_sheet = character != NOBODY
     keep = describes(reading, character, settings.pronouns, settings.personality_words)
@@ -99,9 +96,8 @@ def filter_part(spilled: Path, folder: Path, key: bytes, settings: CorpusSetting
     )
     sentences = actions.reading.sentences
 
-    sheets = cast.described()
-    post_reason = _post_reasons(posts, cast, integers(sheets["row"]))
-    verdicts, in_sheet = _judge(actions, cast, sheets, settings)
+    post_reason = _post_reasons(posts, cast)
+    verdicts, in_sheet = _judge(actions, cast, settings)
     passed_over = post_reason[sentences.text]
     judged = (passed_over == KEPT) | (verdicts.reason == code(Reason.QUOTED))
     reason = np.where(judged, verdicts.reason, passed_over)

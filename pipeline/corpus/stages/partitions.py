@@ -28,9 +28,8 @@ def plan_parts(stories: pl.DataFrame) -> dict[str, pl.DataFrame]:
     The cuts depend on the content alone. There is always a first part.
     """
     stories = stories.with_columns(size=pl.col("bytes") + pl.col("posts") * POST_OVERHEAD_BYTES)
-    for story_id, size in (
-        stories.filter(pl.col("size") > MAX_STORY_BYTES).select("story_id", "size").rows()
-    ):
+    if (too_large := stories.filter(pl.col("size") > MAX_STORY_BYTES)).height:
+        story_id, size = too_large.select("story_id", "size").row(0)
         raise InputError(
             f"The story {story_id} has {size // 10**6} MB of text, and the limit is "
             f"{MAX_STORY_BYTES // 10**6} MB. If it holds many games, give each its own story_id."

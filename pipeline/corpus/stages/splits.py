@@ -11,10 +11,9 @@ from warehouse.errors import RpgError
 from warehouse.files import read_json, write_json
 from warehouse.home import Home
 from warehouse.parts import part_results
-from warehouse.releases.layout import RELEASE_KIND
+from warehouse.releases.layout import RELEASE_KIND, SPLITS
 
 FORMAT_VERSION = 1
-SPLITS = ("train", "dev", "test")
 PAPER_STORIES = {"train": 1319, "dev": 20, "test": 100}
 # The paper's shares would test a small corpus on a game or two. So it holds out this many
 # stories, as long as they are no more than this share of it.

@@ -58,10 +58,7 @@ def _messages(file: ExportFile) -> Iterator[Message]:
                 f"discord/{account}",
                 text,
                 mentions={},
-                reactions=(
-                    reactions and [(kind, int(n)) for kind, n in _REACTION.findall(reactions)]
-                )
-                or [],
+                reactions=[(kind, int(n)) for kind, n in _REACTION.findall(reactions or "")],
             )
             yield discord.as_proxy(message) if account in webhooks else message
 

@@ -39,7 +39,9 @@ def _batches(
         source, columns = ddd.read(path, options.encoding), {}
     else:
         columns = dict(options.columns)
-        reading = TableReading([*COLUMNS, *columns.values()], options.encoding, True, tell)
+        reading = TableReading(
+            [*COLUMNS, *columns.values()], options.encoding, only_expected=True, tell=tell
+        )
         source = read_batches(path, reading)
     seen: set[str] = set()
     for rows in source:
@@ -52,8 +54,8 @@ def _batches(
                 raise _no_column(path, rows, name, columns)
         if rows.lines and (batch := _select(path, rows, found, options)).height:
             yield batch
-    for name in sorted(set(columns) - seen) if seen else ():
-        raise _no_column(path, rows, name, columns)
+    if seen and (unseen := set(columns) - seen):
+        raise _no_column(path, rows, min(unseen), columns)
 
 
 def _headers_for(rows: Rows, columns: dict[str, str]) -> dict[str, str]:
@@ -93,9 +95,8 @@ def _select(path: Path, rows: Rows, found: dict[str, str], options: ImportOption
 def _no_column(path: Path, rows: Rows, name: str, columns: dict[str, str]) -> InputError:
     shown = ", ".join(header[:30] for header in rows.headers[:30])
     has = f"its columns are {shown}" if shown else "it has no header that we know"
-    constant = f", or give all rows one value with --set {name}=VALUE" * (
-        name in ("story_id", "tab")
-    )
+    may_be_set = name in ("story_id", "tab")
+    constant = f", or give all rows one value with --set {name}=VALUE" if may_be_set else ""
     return InputError(
         f"{path} has no column {columns.get(name, name)!r}; {has}. "
         f"Say which one to use with --column {name}=HEADER{constant}."

@@ -6,6 +6,7 @@ each kind is read only where the post shows a sure sign of it.
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import compress
 
 import polars as pl
 
@@ -24,7 +25,11 @@ _SIGNS = {
     "bbcode": bbcode.SIGN,
     "discord": markdown.DISCORD_SIGN,
 }
-_MARKDOWN_SIGNS = {"auto": markdown.SURE_SIGN, "markdown": markdown.ANY_SIGN}
+_SIGNS_BY_MARKUP = {
+    "auto": {"markdown": markdown.SURE_SIGN},
+    "markdown": {"markdown": markdown.ANY_SIGN},
+    "html": {"html": "<[A-Za-z!/]"},
+}
 # Every sure sign has one of these, which are far quicker to look for.
 _CLUES = r"[<&\[]|\]\(|\*\*|__|~~|\|\||```"
 
@@ -34,9 +39,7 @@ def with_plain_text(rows: pl.DataFrame, markup: str) -> pl.DataFrame:
     rows = rows.with_columns(spans=pl.lit([], pl.List(raw.SPAN)), had_markup=False)
     if markup == "plain":
         return rows
-    signs = _SIGNS | {"markdown": _MARKDOWN_SIGNS.get(markup, "[^\\s\\S]")}
-    if markup == "html":
-        signs["html"] = "<[A-Za-z!/]"
+    signs = _SIGNS | _SIGNS_BY_MARKUP.get(markup, {})
     marked = (
         rows.with_row_index("index")
         .filter(pl.col("text").str.contains(_CLUES) | (markup == "markdown"))
@@ -48,9 +51,9 @@ def with_plain_text(rows: pl.DataFrame, markup: str) -> pl.DataFrame:
     if marked.is_empty():
         return rows
     converted = []
-    for index, *post in marked.iter_rows():
+    for index, text, *is_shown in marked.iter_rows():
         try:
-            converted.append(_convert(markup, *post))
+            converted.append(_convert(text, set(compress(signs, is_shown)), markup))
         except TooDeepError as error:
             refuse(rows.slice(index, 1), f"in text, {error}")
     texts, spans = zip(*converted, strict=True)
@@ -74,25 +77,19 @@ def with_mentions(rows: pl.DataFrame, handles: Sequence[Mapping[str, str] | None
     return rows.with_columns(pl.col("spans").list.concat(found).list.eval(in_order))
 
 
-def _convert(
-    markup: str,
-    text: str,
-    has_html: bool,
-    has_entities: bool,
-    has_bbcode: bool,
-    has_discord_codes: bool,
-    has_markdown: bool,
-) -> tuple[str, list[Span]]:
+def _convert(text: str, kinds: set[str], markup: str) -> tuple[str, list[Span]]:
+    """`kinds` are those of which the text shows a sign."""
     spans: list[Span] = []
-    if has_html:
+    if "html" in kinds:
         text, spans = html.read(text, is_page=markup == "html")
-    elif has_entities:
+    elif "entities" in kinds:
         text = html.unescape(text)
-    if has_bbcode or has_html or has_entities:
+    # Tags and entities may have hidden the signs of the next two.
+    if kinds & {"bbcode", "html", "entities"}:
         text, spans = bbcode.read(text, spans)
-    if has_discord_codes or has_html or has_entities:
+    if kinds & {"discord", "html", "entities"}:
         text, spans = markdown.read_discord_codes(text, spans)
-    if has_markdown:
+    if "markdown" in kinds:
         text, spans = markdown.read(text, spans)
     return _trimmed(text, spans)
 

@@ -13,7 +13,7 @@ from fnmatch import fnmatchcase
 from pipeline.importers.cells import TAB_SPELLINGS
 from pipeline.importers.options import SKIP, ImportOptions
 from pipeline.importers.threads.messages import Thread
-from pipeline.importers.threads.names import read_name
+from pipeline.importers.threads.names import read_thread_name
 from warehouse.artifacts import digest
 from warehouse.errors import InputError
 
@@ -65,8 +65,10 @@ def place_threads(
 
 
 def _placement(thread: Thread, earlier: Placement | None, options: ImportOptions) -> Placement:
-    own = read_name(thread.name)
-    inherited = (read_name(parent.name, of_parent=True) for parent in reversed(thread.parents[1:]))
+    own = read_thread_name(thread.name)
+    inherited = (
+        read_thread_name(parent.name, of_parent=True) for parent in reversed(thread.parents[1:])
+    )
     telling = next((name for name in (own, *inherited) if name.tab), own)
     tab, game = telling.tab, telling.game or own.game
     tab = earlier.tab if earlier else tab or "ic"
@@ -77,7 +79,7 @@ def _placement(thread: Thread, earlier: Placement | None, options: ImportOptions
     tab = _chosen(options.tabs, thread) or tab
     if tab == "ic":
         game = own.game
-    elif any(game == read_name(parent.name).game for parent in thread.parents):
+    elif any(game == read_thread_name(parent.name).game for parent in thread.parents):
         game = ""  # "#red-keep-ooc" in the category "Red Keep" is just its "#ooc".
     # Without a marker, the name may as well be a character's or a subject's.
     doubt = "?" * (own.tab != tab and game == own.game)

@@ -40,7 +40,7 @@ class NameReading(NamedTuple):
     game: str
 
 
-def read_name(name: str, *, of_parent: bool = False) -> NameReading:
+def read_thread_name(name: str, *, of_parent: bool = False) -> NameReading:
     parts = [words for part in _PUNCTUATION.split(name) if (words := _words(part))]
     words = " ".join(parts)
     for tab, marker in _MARKERS.items():

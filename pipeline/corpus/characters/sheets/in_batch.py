@@ -1,4 +1,4 @@
-"""The characters of many stories: which posts to look at, and who plays whom."""
+"""The sheets of many stories: which posts to read, and what they gave, as tables."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ _WRITER = ("story_id", "writer")
 
 
 @dataclass(frozen=True)
-class Casting:
+class BatchSheets:
     characters: pl.DataFrame  # CHARACTERS; `row` is the sheet's post
     rejected: Index  # for each post: KEPT, or the code of the reason why it is no sheet
     fields: pl.DataFrame  # FIELDS
@@ -76,7 +76,7 @@ def _in_order_of_posting(posts: pl.DataFrame) -> pl.DataFrame:
     return posts.sort(keys, nulls_last=True)
 
 
-def _casting(characters: list[SheetCharacter], rejected: Index) -> Casting:
+def _as_tables(characters: list[SheetCharacter], rejected: Index) -> BatchSheets:
     rows, fields, stat_lines = [], [], []
     for one in characters:
         sheet = one.sheets[0]
@@ -87,7 +87,7 @@ def _casting(characters: list[SheetCharacter], rejected: Index) -> Casting:
         fields += [(one.character_id, *field) for field in read_fields(one.sheets)]
         stat_lines += [(sheet.post.row, *stretch) for stretch in stat_stretches(sheet)]
     found = pl.DataFrame(rows, CHARACTERS, orient="row")
-    return Casting(
+    return BatchSheets(
         found.with_columns(pl.col("aliases").str.extract_all(".+")),
         rejected,
         pl.DataFrame(fields, FIELDS, orient="row"),
@@ -95,7 +95,7 @@ def _casting(characters: list[SheetCharacter], rejected: Index) -> Casting:
     )
 
 
-def find_characters(posts: pl.DataFrame, leads: pl.DataFrame) -> Casting:
+def read_batch(posts: pl.DataFrame, leads: pl.DataFrame) -> BatchSheets:
     """`posts` are whole stories in order, with their `row` and a `writer` that is never null.
 
     `leads` has `story_id`, `writer`, `word` and `uses`: how many of the writer's story sentences
@@ -117,4 +117,4 @@ def find_characters(posts: pl.DataFrame, leads: pl.DataFrame) -> Casting:
     # A story post that is no sheet is still a story post.
     rejected[posts.filter(pl.col("position") >= 0, tab="ic")["row"].to_numpy()] = KEPT
     characters.sort(key=lambda one: (one.sheets[0].post.row, one.sheets[0].start))
-    return _casting(characters, rejected)
+    return _as_tables(characters, rejected)

@@ -79,7 +79,7 @@ class _Claim:
         return min(self.versions, key=lambda version: (version.listed, version.order))
 
 
-class _Play:
+class _StoryLeads:
     """Who plays whom, by the names that open each writer's story sentences."""
 
     def __init__(self, leads: Mapping[str, Leads]) -> None:
@@ -102,7 +102,7 @@ class _Play:
 
 
 def _read_posts(
-    posts: Sequence[Candidate], play: _Play, rejected: dict[int, Reason]
+    posts: Sequence[Candidate], play: _StoryLeads, rejected: dict[int, Reason]
 ) -> Iterator[Version]:
     written: Counter[str] = Counter()
     for order, post in enumerate(posts):
@@ -126,7 +126,7 @@ def _same_character(earlier: Sheet, later: Sheet) -> bool:
     return earlier.person.is_same(later.person)
 
 
-def _claims(versions: list[Version], play: _Play) -> list[_Claim]:
+def _claims(versions: list[Version], play: _StoryLeads) -> list[_Claim]:
     """Group each writer's sheets by character. A listed sheet goes to the one who plays it."""
     heroes = play.heroes(without={version.sheet.post.writer for version in versions})
     by_writer: dict[str, list[_Claim]] = defaultdict(list)
@@ -145,7 +145,7 @@ def _claims(versions: list[Version], play: _Play) -> list[_Claim]:
     return [claim for claims in by_writer.values() for claim in claims]
 
 
-def _confirmed(claims: list[_Claim], play: _Play) -> list[_Claim]:
+def _confirmed(claims: list[_Claim], play: _StoryLeads) -> list[_Claim]:
     """Drop the doubtful sheets that play does not bear out, or that talk of another's character."""
     sure = [claim for claim in claims if claim.certainty is Certainty.SURE]
     settled = {claim.writer for claim in sure} - {MANY_WRITERS}
@@ -175,7 +175,7 @@ def _is_quoted_from(claim: _Claim, earlier: _Claim) -> bool:
     return any(opening in " ".join(v.sheet.post.text.split()) for v in earlier.versions)
 
 
-def _without_copies(claims: list[_Claim], play: _Play) -> list[_Claim]:
+def _without_copies(claims: list[_Claim], play: _StoryLeads) -> list[_Claim]:
     """Others quote a sheet to review it, and game masters repost it. It stays its player's."""
     by_name: dict[str, list[_Claim]] = defaultdict(list)
     for claim in claims:
@@ -246,7 +246,7 @@ def _character(claim: _Claim) -> SheetCharacter:
     return SheetCharacter(claim.first.sheet_id, claim.writer, fullest.also(nicknames), sheets)
 
 
-def _with_gaps_closed(versions: list[Version], claims: list[_Claim]) -> None:
+def _close_gaps(versions: list[Version], claims: list[_Claim]) -> None:
     """A block that was no character, such as a pet's, is part of the sheet above it."""
     kept = {version.sheet_id for claim in claims for version in claim.versions}
     ends: dict[str, int] = {}
@@ -269,11 +269,11 @@ def read_story(posts: Sequence[Candidate], leads: Mapping[str, Leads]) -> StoryS
     A character takes the id of its first sheet, however doubtful that one is. Later posts can then
     confirm the character or describe it better, but they do not change its id.
     """
-    play = _Play(leads)
+    play = _StoryLeads(leads)
     rejected: dict[int, Reason] = {}
     versions = list(_read_posts(posts, play, rejected))
     claims = _without_copies(_confirmed(_claims(versions, play), play), play)
-    _with_gaps_closed(versions, claims)
+    _close_gaps(versions, claims)
     characters = sorted(
         map(_character, claims), key=lambda one: (one.sheets[0].post.row, one.sheets[0].start)
     )

@@ -6,9 +6,7 @@ from functools import cached_property
 
 from pipeline.corpus.characters.sheets import stats
 from pipeline.corpus.characters.sheets.labels import PERSONAL_FIELDS, SHORT_FIELDS, Role, meaning
-from pipeline.corpus.characters.sheets.name_field import (
-    plain,
-)
+from pipeline.corpus.characters.sheets.name_field import plain
 from warehouse.text import english
 
 # Labels and names stand at the start of a line, so the rest of a long one is not searched.

@@ -166,7 +166,7 @@ def read_aliases(value: str) -> list[str]:
     return list(dict.fromkeys(filter(None, map(_alias, pieces))))
 
 
-def _main_name(written: str) -> str:
+def _name_proper(written: str) -> str:
     """The name in the first part of a field, without titles; nothing if that is a hint."""
     written = _SELF_INTRODUCTION.sub("", " ".join(written.split()))
     words = written.split()
@@ -212,10 +212,10 @@ def read_name(value: str) -> Person | None:
     value = without_level(plain(_MASK.sub(",", value[:MAX_VALUE])))
     value = _DOUBLE_TITLE.sub(r"\1", value) if "/" in value else value
     if _SIMPLE.fullmatch(value):
-        name = _main_name(value)
+        name = _name_proper(value)
         return Person(name) if name else None
     first, others = _first_and_other_names(value)
-    name = _main_name(first)
+    name = _name_proper(first)
     introduced = name or _CUE.search(f"{first} ")
     aliases = [_alias(other) for other in others if introduced or _CUE.search(other)]
     names = list(filter(None, [name, *aliases]))

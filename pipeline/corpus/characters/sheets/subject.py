@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pipeline.corpus.characters.sheets.name_field import plain, read_aliases, read_name
+from pipeline.corpus.characters.sheets.sheet import Leads, times_led
 from pipeline.corpus.person import NAMES_OR_TITLES, Person, name_parts, without_titles
 from warehouse.text import english
 
@@ -168,7 +169,7 @@ def _weight(text: str, start: int, end: int, *, opens: bool, subject: bool) -> f
     return _Weight.PLAIN + _Weight.SUBJECT * signs + _Weight.NAMED * bool(_NAMED.search(before))
 
 
-def _mentions(text: str, leads: Mapping[str, int]) -> Iterator[_Mention]:
+def _mentions(text: str, leads: Leads) -> Iterator[_Mention]:
     for run in _RUN.finditer(text):
         start, end = run.span()
         opens_text = start < FIRST_WORD
@@ -199,7 +200,7 @@ def _is_fuller(mention: _Mention, known: _Mention, part: str) -> bool:
     return longer and (part == mention.parts[0] or not english.is_ordinary(mention.parts[0]))
 
 
-def _most_prominent(text: str, leads: Mapping[str, int]) -> tuple[Person, bool, int] | None:
+def _most_prominent(text: str, leads: Leads) -> tuple[Person, bool, int] | None:
     """The person, whether the text introduces them, and how often it names them."""
     scores: dict[str, float] = defaultdict(float)
     counts: Counter[str] = Counter()
@@ -225,7 +226,7 @@ def _most_prominent(text: str, leads: Mapping[str, int]) -> tuple[Person, bool, 
     return _person(fullest[best].name, text, fullest[best].end), False, counts[best]
 
 
-def guess_subject(text: str, leads: Mapping[str, int]) -> Guess | None:
+def guess_subject(text: str, leads: Leads) -> Guess | None:
     """Weigh each name by where it stands, and by how the player's story posts open."""
     opening = plain(text[:OPENING_CHARACTERS])
     if person := opening_subject(opening):
@@ -239,4 +240,4 @@ def guess_subject(text: str, leads: Mapping[str, int]) -> Guess | None:
     may_ask = "call" in opening or "go by" in opening or "goes by" in opening
     if may_ask and (asked := _ASKED_TO_CALL.search(opening)):
         person = person.also([asked[1]])
-    return Guess(person, introduced, mentions, sum(leads.get(word, 0) for word in person.words))
+    return Guess(person, introduced, mentions, times_led(person, leads))

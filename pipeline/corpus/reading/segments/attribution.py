@@ -12,7 +12,7 @@ from pipeline.corpus.reading.segments.pieces import Pieces
 from pipeline.corpus.reading.segments.subjects import PEOPLE, Subject
 from warehouse.text import english, verbs
 from warehouse.text.lines import count_within
-from warehouse.text.tokens import Index, Mask, integers, owner
+from warehouse.text.tokens import Index, Mask, containing, integers
 from warehouse.text.vocabulary import Kind
 
 # Beside a character's number and NOBODY, a piece may be about someone outside the cast.
@@ -23,6 +23,10 @@ _GENDERED = {
     Subject.SHE: english.words("she her herself"),
     Subject.THEY: english.words("they their themself themselves"),
 }
+# "They" is far more often several people, so it takes more to be believed.
+_MIN_VOTES = {Subject.HE: 2, Subject.SHE: 2, Subject.THEY: 5}
+# "The pilot" is a person if this share of its verbs are those that only people do.
+_PERSON_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -98,8 +102,8 @@ def named_at(reading: Reading, playing: Playing, at: Index) -> Index:
     said to be of or names more clearly elsewhere.
     """
     spans = reading.mentions.spans
-    mention = owner(spans.first, at)
-    found = np.flatnonzero(at <= np.append(spans.last, -1)[mention])
+    mention = containing(spans.first, spans.last, at)
+    found = np.flatnonzero(mention >= 0)
     mentioned = pl.DataFrame(
         {"text": reading.tokens.text_of(at[found]), "key": reading.mentions.key[mention[found]]}
     )
@@ -150,12 +154,10 @@ class _Attributor:
 
     def _pronouns(self) -> NDArray[np.int8]:
         """Each character's pronoun, from the sentences that they are the subject of; else THING."""
-        spans, size = (
-            self.pieces.spans,
-            integers(self.playing.writes["character"]).max(initial=0) + 2,
-        )
+        spans, writes = self.pieces.spans, self.playing.writes
+        # The last place has no votes, and answers for NOBODY.
+        size = integers(writes["character"]).max(initial=0) + 2
         named = np.flatnonzero(self.own)
-        writes = self.playing.writes
         alone = np.isin(self.voice, integers(writes.filter(pl.len().over("voice") == 1)["voice"]))
         usual = np.where(alone & ~self.master, self.playing.defaults()[self.text], NOBODY)
         votes = {}
@@ -171,10 +173,8 @@ class _Attributor:
                 np.bincount(usual[(self.form == form) & (usual >= 0)], minlength=size) / 2
             )
         total = sum(votes.values())
-        # "They" is far more often several people, so it takes more to be believed.
         sure = [
-            (count >= (5 if form == Subject.THEY else 2)) & (3 * count > 2 * total)
-            for form, count in votes.items()
+            (count >= _MIN_VOTES[form]) & (3 * count > 2 * total) for form, count in votes.items()
         ]
         return np.select(sure, list(votes), Subject.THING).astype(np.int8)
 
@@ -218,7 +218,7 @@ class _Attributor:
         )
         by_head = ("voice", "head")
         found = described.select(
-            person=pl.col("human") | (pl.col("acts").mean().over(by_head) >= 0.2),
+            person=pl.col("human") | (pl.col("acts").mean().over(by_head) >= _PERSON_SHARE),
             posts=pl.col("text").n_unique().over(by_head),
         )
         person, posts = found["person"].to_numpy(), found["posts"].to_numpy()

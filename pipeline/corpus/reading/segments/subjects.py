@@ -14,7 +14,7 @@ from pipeline.corpus.reading.spans import Spans
 from warehouse.text import english, verbs
 from warehouse.text.lines import count_within
 from warehouse.text.sentences import Sentences
-from warehouse.text.tokens import Index, Mask, Tokens, owner
+from warehouse.text.tokens import Index, Mask, Tokens, containing, owner
 from warehouse.text.vocabulary import Kind
 
 
@@ -165,12 +165,8 @@ def _opening(words: _Words, pieces: Sentences) -> tuple[Index, Index, Mask]:
     phrase &= ~tokens.spelled({"that"}, at) | tokens.has(Kind.COMMA, at + 2)
     # "A moment later" and "Weapon drawn," only set the stage.
     brief = count_within(tokens.where(Kind.COMMA), at, at + _MAX_PHRASE_WORDS) > 0
-    brief &= (
-        count_within(
-            np.flatnonzero(tokens.spelled(english.AUXILIARIES)), at, at + _MAX_PHRASE_WORDS
-        )
-        == 0
-    )
+    auxiliaries = np.flatnonzero(tokens.spelled(english.AUXILIARIES))
+    brief &= count_within(auxiliaries, at, at + _MAX_PHRASE_WORDS) == 0
     brief |= count_within(np.flatnonzero(tokens.spelled(_TIMES)), at, at + 2) > 0
     rank = np.select([person | inverted, phrase, brief], [_OPENING, -1, _ELSEWHERE], _OPENING)
     return at, rank, (verb | words.is_participle(at)) & ~person
@@ -200,8 +196,8 @@ def _later(words: _Words, pieces: Sentences, names: Spans) -> tuple[Index, Index
         np.where(_is_person(words, after_comma), _AFTER_COMMA, _ELSEWHERE),
         np.where(subordinate, _SUBORDINATE, _ELSEWHERE)[keep],
     )
-    piece = pieces.of(at)
-    inside = at <= np.append(pieces.last, -1)[piece]
+    piece = containing(pieces.first, pieces.last, at)
+    inside = piece >= 0
     return at[inside], piece[inside], rank[inside]
 
 

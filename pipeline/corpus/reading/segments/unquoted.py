@@ -3,6 +3,7 @@
 import numpy as np
 
 from pipeline.corpus.reading.segments.subjects import PEOPLE, opens_with_verb
+from pipeline.corpus.reading.spans import runs
 from warehouse.text import verbs
 from warehouse.text.lines import Lines, Stretches, count_within, painted
 from warehouse.text.tokens import Index, Mask, Tokens
@@ -19,11 +20,9 @@ def starred(lines: Lines) -> Stretches:
     places = np.flatnonzero(tokens.spelled({"*", "_", ":"}))
     joined = (np.diff(places) == 1) & tokens.glued(places[:-1])
     joined &= tokens.key(places[1:]) == tokens.key(places[:-1])
-    if not len(places):
-        return places, places
-    first, last = places[np.append(True, ~joined)], places[np.append(~joined, True)]
-    is_mark = ~tokens.has(Kind.COLON, first) | (last > first)
-    first, last = first[is_mark], last[is_mark]
+    marks = runs(places, joined)
+    marks = marks.take(~tokens.has(Kind.COLON, marks.first) | (marks.last > marks.first))
+    first, last = marks.first, marks.last
     line = lines.at(first)
     opens = ~(tokens.glued(first - 1) & tokens.has(Kind.WORD, first - 1))
     opens &= tokens.glued(last) | tokens.has(Kind.COLON, first)

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from pipeline.corpus.characters.sheets.in_batch import find_characters
+from pipeline.corpus.characters.sheets.in_batch import read_batch
 
 BIO = (
     "She grew up on the docks of Karrow and learned early to keep her purse close. When her father "
@@ -31,7 +31,7 @@ def casting(*posts, leads=()):
     )
     frame = frame.sort("tab", "position").with_columns(row=pl.int_range(pl.len()))
     played = pl.DataFrame(list(leads), _LEADS, orient="row").with_columns(story_id=pl.lit("s:1"))
-    return find_characters(frame, played), frame
+    return read_batch(frame, played), frame
 
 
 def cast(*posts, leads=()):

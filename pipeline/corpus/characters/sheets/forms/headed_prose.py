@@ -7,9 +7,7 @@ from pipeline.corpus.characters.sheets.forms.prose import (
     TABLE_TALK,
     is_pitch,
 )
-from pipeline.corpus.characters.sheets.headings import (
-    heading_name,
-)
+from pipeline.corpus.characters.sheets.headings import heading_name
 from pipeline.corpus.characters.sheets.sheet import Candidate, Certainty, Leads, Sheet, times_led
 from pipeline.corpus.person import Person
 from warehouse.text import english
