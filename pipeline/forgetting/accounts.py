@@ -14,6 +14,7 @@ from warehouse.home import Home
 from warehouse.members import former
 from warehouse.members.forgotten import account_id, plain_words, source_of
 from warehouse.members.names import Oddness, oddness, plain_name, stands_for_many
+from warehouse.members.people import BY_PROXY
 
 
 @dataclass
@@ -59,7 +60,9 @@ def stored_stories(home: Home) -> pl.DataFrame:
 
 
 def read_accounts(home: Home) -> dict[str, Account]:
-    posts, time = stored_posts(home).drop_nulls(["author_key", "author"]), pl.col("posted_at")
+    """A proxy is no account: its name is a character's, which several members may use."""
+    posts = stored_posts(home).drop_nulls(["author_key", "author"]).filter(~BY_PROXY)
+    time = pl.col("posted_at")
     bylines = (
         posts.group_by("author_key", "author")
         .agg(posts=pl.len(), first=time.min(), last=time.max(), stored=pl.col("changed_at").max())

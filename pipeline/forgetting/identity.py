@@ -22,6 +22,9 @@ class Identity:
     present: set[str]
 
 
+NOBODY = Identity([], [], [], set(), set())
+
+
 def identify(home: Home, key: bytes, given: str) -> Identity:
     accounts = read_accounts(home)
     named = [each for each in accounts.values() if pseudonym(key, each.key) == given]
@@ -46,10 +49,12 @@ def identify(home: Home, key: bytes, given: str) -> Identity:
 
 
 def describe(key: bytes, account: Account) -> str:
-    return (
-        f"{account.name} in {account.source}, with {account.posts:,} "
-        f"{'post' if account.posts == 1 else 'posts'} ({pseudonym(key, account.key)})"
-    )
+    who = describe_posts(account.name, account.source, account.posts)
+    return f"{who} ({pseudonym(key, account.key)})"
+
+
+def describe_posts(name: str, source: str, posts: int) -> str:
+    return f"{name} in {source}, with {posts:,} {'post' if posts == 1 else 'posts'}"
 
 
 def not_found(home: Home, given: str) -> str:

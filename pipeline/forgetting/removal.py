@@ -4,7 +4,7 @@ Every build asks for `finish_pending`, so the steps and their libraries load onl
 """
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
@@ -16,24 +16,29 @@ if TYPE_CHECKING:
     from pipeline.forgetting.steps import Removal
 
 
-def plan(home: Home, author: str, *, unseen: bool = False) -> "Removal":
+def plan(
+    home: Home, author: str, *, unseen: bool = False, proxies: Sequence[str] = ()
+) -> "Removal":
     """What `forget` would remove. It removes nothing."""
     from pipeline.forgetting import steps
 
     with _writers_held_off(home):
-        return steps.decide(home, author, unseen=unseen)[0]
+        return steps.decide(home, author, unseen=unseen, their_proxies=proxies)[0]
 
 
-def forget(home: Home, author: str, *, unseen: bool = False) -> "Removal":
+def forget(
+    home: Home, author: str, *, unseen: bool = False, proxies: Sequence[str] = ()
+) -> "Removal":
     """Remove `author` (a handle, slug or pseudonym) from the home. The caller builds a new release.
 
     With `unseen`, a name that the home does not hold yet is accepted, to be kept out.
+    `proxies` names the characters that they are known to have played through a Discord bot.
     """
     from pipeline.forgetting import steps
 
     finish_pending(home)
     with _writers_held_off(home):
-        removal, gone, traces = steps.decide(home, author, unseen=unseen)
+        removal, gone, traces = steps.decide(home, author, unseen=unseen, their_proxies=proxies)
         steps.begin(home, gone)
         steps.erase(home, gone, traces)
     return removal

@@ -1,9 +1,11 @@
 """The decision of what a removal takes, and the steps that carry it out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pipeline.forgetting import history, withdrawal
-from pipeline.forgetting.identity import describe, identify, not_found
+from pipeline.forgetting.identity import NOBODY, describe, identify, not_found
+from pipeline.forgetting.proxies import Proxies
 from pipeline.forgetting.purging import purge_source
 from pipeline.forgetting.tracing import Traces, enlist, traces_of
 from rpg_crawler.store import erasing
@@ -25,6 +27,8 @@ class Removal:
 
     names: list[str]
     accounts: list[str]
+    proxies: list[str]
+    """The characters as whom they posted through Tupperbox or PluralKit."""
     posts: dict[str, int]
     """By source, with the 0th posts of the games they run."""
     games_run: int
@@ -34,22 +38,34 @@ class Removal:
     """Artifacts, as KIND/VERSION."""
     doubts: list[str]
     """What may be theirs too, and stays."""
+    doubtful_proxies: list[str]
+    """Those that stay because nothing shows who played them."""
 
 
-def decide(home: Home, author: str, *, unseen: bool) -> tuple[Removal, ForgetList, Traces]:
+def decide(
+    home: Home, author: str, *, unseen: bool, their_proxies: Sequence[str]
+) -> tuple[Removal, ForgetList, Traces]:
     """What would go, and the forget list that says so. Nothing is saved."""
     if not author.strip("@ \t"):
         raise InputError("Name the member to forget.")
     erasing.repair(home)
     gone = ForgetList.load(home)
     gone.key = pseudonym_key(home)
-    is_listed = gone.holds("name", plain_name(author)) or gone.holds("name", _alias(author))
+    is_listed_name = gone.holds("name", plain_name(author))
+    is_listed = is_listed_name or gone.holds("name", _alias(author))
     identity = identify(home, gone.key, author)
-    doubtful = enlist(home, identity, gone) if identity.accounts or not is_listed else []
-    if letters_of(author) not in map(letters_of, identity.names):
+    proxies = Proxies(home, gone, identity)
+    is_member = identity.accounts or is_listed_name or unseen or their_proxies
+    is_proxy = not is_member and proxies.find(author)
+    for name in [author] if is_proxy else their_proxies:
+        proxies.claim(name, for_anyone=bool(is_proxy))
+    # A character's name is nobody's handle, and a listed name must not be listed anew.
+    new = identity if identity.accounts or not (is_listed or is_proxy) else NOBODY
+    doubtful = enlist(home, new, proxies, gone)
+    if is_proxy or letters_of(author) not in map(letters_of, identity.names):
         gone.include("name", _alias(author))
     traces = traces_of(home, gone)
-    if not (traces or identity.accounts or is_listed or unseen):
+    if not (traces or identity.accounts or is_listed or unseen or proxies.is_named_in_a_tag()):
         raise InputError(not_found(home, author))
     store = Store(home)
     gone.sparing = withdrawal.spared(store, gone, traces, identity.names)
@@ -67,11 +83,13 @@ def decide(home: Home, author: str, *, unseen: bool) -> tuple[Removal, ForgetLis
     removal = Removal(
         names=sorted({plain_name(n): n for n in sorted(identity.names, reverse=True)}.values()),
         accounts=[describe(gone.key, account) for account in identity.accounts],
+        proxies=proxies.removed(),
         posts=traces.posts,
         games_run=traces.games_run,
         redacted_posts=len(traces.redacted_ids),
         withdrawn=[name for name in withdrawal.stored(store) if name not in gone.sparing],
         doubts=doubts,
+        doubtful_proxies=proxies.in_doubt(),
     )
     return removal, gone, traces
 

@@ -7,6 +7,7 @@ import polars as pl
 
 from pipeline.forgetting.accounts import copies_of, stored_posts, stored_stories
 from pipeline.forgetting.identity import Identity
+from pipeline.forgetting.proxies import Proxies
 from pipeline.forgetting.quotations import trace_quotations
 from pipeline.forgetting.wording import Writings, own_words
 from pipeline.privacy.masker import as_a_noun, plain_spelling
@@ -15,6 +16,7 @@ from warehouse.home import Home
 from warehouse.members.forgotten import ForgetList, account_id, source_of
 from warehouse.members.names import letters_of, plain_name
 from warehouse.members.namesakes import spare_characters
+from warehouse.members.proxies import include_player
 from warehouse.members.redact import (
     is_run_by_them,
     is_theirs,
@@ -23,6 +25,7 @@ from warehouse.members.redact import (
     with_clean_ids,
 )
 from warehouse.members.secret import keyed_digest
+from warehouse.text.english import is_ordinary
 
 _BATCH_ROWS = 20_000
 
@@ -44,10 +47,10 @@ class Traces:
         return bool(self.posts or self.games_run or self.redacted_ids or self.changed_story_ids)
 
 
-def enlist(home: Home, identity: Identity, gone: ForgetList) -> list[str]:
+def enlist(home: Home, identity: Identity, proxies: Proxies, gone: ForgetList) -> list[str]:
     """Extend the list, in memory. Returns the posts with a quotation that may be of them."""
     keys = [account.key for account in identity.accounts]
-    tag = keyed_digest(gone.key, "tag", min(keys or identity.names))[:8]
+    tag = keyed_digest(gone.key, "tag", min(keys or identity.names, default="proxy"))[:8]
     _enlist_names(home, identity, gone, tag)
     stories = stored_stories(home)
     run = stories.filter(pl.col("author_key").is_in(keys))["story_id"]
@@ -57,6 +60,7 @@ def enlist(home: Home, identity: Identity, gone: ForgetList) -> list[str]:
     by_them = (
         pl.col("author_key").is_in(keys)
         | pl.col("post_id").is_in(copies["post_id"].implode())
+        | pl.col("post_id").is_in(proxies.post_ids().implode())
         | (zeroth & pl.col("story_id").is_in(run.implode()))
     ).fill_null(False)
     posts = stored_posts(home)
@@ -91,6 +95,7 @@ def _enlist_names(home: Home, identity: Identity, gone: ForgetList, tag: str) ->
         gone.include_author(account.key)
         for name in account.names:
             gone.include("theirs in", account.source, letters_of(name))
+            include_player(gone, account.source, name, is_word=is_ordinary(name))
         for name in account.present if account_id(account.key) else ():
             gone.include("has id", account.source, letters_of(name))
     for account in identity.namesakes + identity.lookalikes:
@@ -111,31 +116,21 @@ def traces_of(home: Home, gone: ForgetList) -> Traces:
     found = Traces()
     tables = (raw.posts_table(home, source) for source in raw.sources(home))
     for posts in (batch for table in tables for batch in table.batches()):
-        theirs, changed, _ = sort_out(posts, gone)
+        wrote = is_theirs(with_clean_ids(posts, gone), gone)
+        theirs, others = posts.filter(wrote), posts.filter(~wrote)
         found.post_ids += theirs["post_id"].to_list()
         found.author_keys.update(theirs["author_key"].drop_nulls())
         found.texts += (own_words(*row) for row in theirs["text", "spans"].iter_rows())
-        found.redacted_ids += changed["post_id"].to_list()
+        found.redacted_ids += _changed(others, redact_posts(others, gone))["post_id"].to_list()
     found.posts = dict(sorted(Counter(map(source_of, found.post_ids)).items()))
     stories = stored_stories(home)
     run = stories.filter(is_run_by_them(with_clean_ids(stories, gone), gone))
     found.author_keys.update(run["author_key"].drop_nulls())
     found.games_run = run["author_key"].count()
-    changed = stories.filter(differ(stories, redact_stories(stories, gone)))
-    found.changed_story_ids = changed["story_id"].to_list()
+    found.changed_story_ids = _changed(stories, redact_stories(stories, gone))["story_id"].to_list()
     return found
 
 
-def sort_out(posts: pl.DataFrame, gone: ForgetList) -> tuple[pl.DataFrame, ...]:
-    """Their posts; the posts of others that change; and those again as they are to be."""
-    wrote = is_theirs(with_clean_ids(posts, gone), gone)
-    others = posts.filter(~wrote)
-    redacted = redact_posts(others, gone)
-    changed = differ(others, redacted)
-    return posts.filter(wrote), others.filter(changed), redacted.filter(changed)
-
-
-def differ(old: pl.DataFrame, new: pl.DataFrame) -> pl.Series:
-    return pl.select(pl.any_horizontal(old[name].ne_missing(new[name]) for name in old.columns))[
-        :, 0
-    ]
+def _changed(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
+    """The rows of `old` that differ from those in their place in `new`."""
+    return old.filter(pl.any_horizontal(old[name].ne_missing(new[name]) for name in old.columns))

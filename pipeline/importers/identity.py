@@ -20,7 +20,7 @@ APART = "If they are different collections, import each with its own --source NA
 COMPARED = ("story_id", "tab", "author_key", "text", "posted_at", "character", "web_id", "url")
 # Changes here alone are no conflict. An export brings them up to date, as does --replace.
 DETAILS = (
-    *("author", "aliases", "spans", "reactions"),
+    *("author", "aliases", "player", "spans", "reactions"),
     *("thread_id", "thread_place", "first_message", "last_message", "ended_at"),
 )
 _TAB = ("story_id", "tab")

@@ -9,7 +9,10 @@ from warehouse.home import Home
 from warehouse.members.forgotten import ForgetList, source_of
 from warehouse.members.names import letters_of, stands_for_many
 from warehouse.members.namesakes import spare_characters
+from warehouse.members.people import BY_PROXY
+from warehouse.members.proxies import include_player
 from warehouse.members.redact import is_theirs, redact_posts, redact_stories, with_clean_ids
+from warehouse.text.english import is_ordinary
 
 _TAG = "imported"
 
@@ -27,7 +30,7 @@ class Screen:
     def learn(self, rows: pl.DataFrame) -> None:
         """The names that forgotten members have taken since, their games, and their namesakes."""
         gone, rows = self._gone, with_clean_ids(rows, self._gone)
-        for post_id, key, name, text in self._copies(rows):
+        for post_id, key, name, text in self._copies(rows.filter(~BY_PROXY)):
             gone.posts.setdefault(post_id, _TAG)
             gone.include_quote(f"{post_id} {text}")
             if key and not (stands_for_many(name) or self._is_anothers(key, name)):
@@ -36,7 +39,10 @@ class Screen:
         theirs, others = (rows.filter(is_theirs(rows, gone) == wrote) for wrote in (True, False))
         gone.stories = dict.fromkeys(theirs.filter(position=-1)["story_id"], _TAG) | gone.stories
         spare_characters(others, gone, set(theirs["story_id"]))
-        self._others.update(others["author_key", "author"].drop_nulls().unique().iter_rows())
+        for key, name in _members(theirs):
+            if gone.has_author(key):
+                include_player(gone, source_of(key), name, is_word=is_ordinary(name))
+        self._others.update(_members(others))
 
     def apply(self, rows: pl.DataFrame) -> pl.DataFrame:
         gone = self._gone
@@ -46,7 +52,9 @@ class Screen:
                 gone.note_stranger(source_of(key), name)
         gone.save()
         rows = with_clean_ids(rows, gone)
-        listed = rows.filter(pl.col("post_id").is_in(list(gone.posts))).drop_nulls("author")
+        # A proxy's post has its message's id, which no other collection uses.
+        is_listed = pl.col("post_id").is_in(list(gone.posts)) & ~BY_PROXY
+        listed = rows.filter(is_listed).drop_nulls("author")
         unproven = [
             not (gone.wrote_as(key, name) or gone.has_quote(f"{post_id} {text}"))
             for post_id, key, name, text in listed["post_id", "author_key", "author", "text"].rows()
@@ -80,3 +88,7 @@ class Screen:
 
     def _is_anothers(self, key: str, name: str) -> bool:
         return self._gone.holds("another's", source_of(key), letters_of(name))
+
+
+def _members(rows: pl.DataFrame) -> list[tuple[str, str]]:
+    return rows.filter(~BY_PROXY)["author_key", "author"].drop_nulls().unique().rows()

@@ -62,6 +62,10 @@ class ForgetList:
     | `quote` | Words | A quotation of exactly these is of them |
     | `named quote` | Perhaps a source; a name and words | The same, if it gives that name |
     | `web id` | A post's id on the site | A copy of a post of theirs may have it |
+    | `player` | A source and a name | A proxy's post there that gives it for its player is theirs |
+    | `proxy` | A proxy's key | Its posts are theirs, except as the next says |
+    | `another's proxy` | That key and a `player` | Those with this player are someone else's |
+    | `proxy name` | A name | It was given for such a proxy, so giving it again is no mistake |
     """
 
     home: Home

@@ -3,12 +3,12 @@
 import polars as pl
 
 # A chat's bot speaks under a character's name, which is nobody's handle.
-_PROXY = r"^[^:]*:proxy/"
+BY_PROXY = pl.col("author_key").cast(pl.String).str.contains(r"^[^:]*:proxy/").fill_null(False)
 
 
 def names_by_story(stories: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
     """The `story_id` and `name` of whoever runs, writes in, or is mentioned in each story."""
-    writers = posts.filter(~pl.col("author_key").str.contains(_PROXY).fill_null(False))
+    writers = posts.filter(~BY_PROXY)
     span = pl.element().struct
     mentioned = pl.col("spans").list.eval(
         span.field("member").filter(span.field("kind") == "mention")

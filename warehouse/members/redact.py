@@ -8,6 +8,8 @@ import polars as pl
 from warehouse.members.forgotten import ForgetList, source_of
 from warehouse.members.in_text import bare_handles, odd_anchors, typed_mentions, word_anchors
 from warehouse.members.labels import Rewriter
+from warehouse.members.people import BY_PROXY
+from warehouse.members.proxies import is_proxied_by_them
 from warehouse.members.spans import Edit, Span, joined, mask, rewrite
 from warehouse.raw import CRAWL_SOURCE
 
@@ -51,11 +53,12 @@ def redact(
 
 
 def is_theirs(posts: pl.DataFrame, gone: ForgetList) -> pl.Series:
-    """Which rows forgotten members wrote: their posts and the 0th posts of their games."""
+    """Which rows forgotten members wrote, through a proxy too, and the 0th posts of their games."""
     zeroth = (posts["position"] == -1) & posts["author_key"].is_null()
     return (
         posts["post_id"].is_in(list(gone.posts))
         | _is_by_them(posts, gone)
+        | is_proxied_by_them(posts, gone)
         | (zeroth & posts["story_id"].is_in(list(gone.stories)))
     ).fill_null(False)
 
@@ -117,10 +120,10 @@ def _may_name(gone: ForgetList, rows: pl.DataFrame) -> pl.Series:
 
 def _is_by_them(rows: pl.DataFrame, gone: ForgetList) -> pl.Series:
     """The crawl tells its members apart, so there a name alone proves nothing."""
-    authors = rows.select(pl.col("author_key", "author").cast(pl.String)).drop_nulls().unique()
+    members = rows.select(pl.col("author_key", "author").cast(pl.String)).filter(~BY_PROXY)
     theirs = [
         key
-        for key, name in authors.iter_rows()
+        for key, name in members.drop_nulls().unique().iter_rows()
         if (gone.has_author(key) if source_of(key) == CRAWL_SOURCE else gone.wrote_as(key, name))
     ]
     return rows["author_key"].cast(pl.String).is_in(theirs).fill_null(False)

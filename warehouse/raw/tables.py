@@ -61,9 +61,13 @@ EXPORTED = {
     "last_message": pl.Int64(),
     "ended_at": TIME,
 }
+# What an export shows of who is behind a proxy's post. `members.proxies` has its forms.
+PROXIED = {"player": pl.String()}
 STORIES = pl.Schema({**STORY_CONTENT, "forum_id": pl.Int64(), **HISTORY})
 # `reactions` is null where the source does not tell, and empty where a post has none.
-POSTS = pl.Schema({**POST_CONTENT, **CRAWLED, **EXPORTED, **HISTORY, "reactions": REACTIONS})
+POSTS = pl.Schema(
+    {**POST_CONTENT, **CRAWLED, **EXPORTED, **HISTORY, "reactions": REACTIONS, **PROXIED}
+)
 
 
 def stories_table(home: Home, source: str) -> RawTable:

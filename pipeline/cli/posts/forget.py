@@ -13,12 +13,26 @@ if TYPE_CHECKING:
     from pipeline.forgetting.steps import Removal
     from pipeline.settings import Overrides
 
+_UNTRACED_PROXIES = (
+    "The export does not show who played these proxies, so their posts are kept. Ask the member "
+    "which are theirs, and give this command again with --proxy NAME for each:"
+)
+
 
 @command()
 @click.argument("author", required=False)
 @click.option("--yes", is_flag=True, help="Don't ask first.")
 @click.option("--unseen", is_flag=True, help="Accept a name that the home does not hold yet.")
-def forget(home: Home, author: str | None, yes: bool, unseen: bool) -> Output:
+@click.option(
+    "--proxy",
+    "proxies",
+    multiple=True,
+    metavar="NAME",
+    help="A character that they played through Tupperbox or PluralKit. Repeat it for more.",
+)
+def forget(
+    home: Home, author: str | None, yes: bool, unseen: bool, proxies: tuple[str, ...]
+) -> Output:
     """Remove a member's writing for good, and keep it from coming back.
 
     AUTHOR is a handle, present or former, or a pseudonym from a release. Without one, finish a
@@ -37,10 +51,11 @@ def forget(home: Home, author: str | None, yes: bool, unseen: bool) -> Output:
         version, lines = _publish(home, flags)
         return Output({"version": version}, "\n".join(["The removal is finished.", *lines]))
     if not yes:
-        click.echo(_describe(removal.plan(home, author, unseen=unseen), "will be"), err=True)
+        plan = removal.plan(home, author, unseen=unseen, proxies=proxies)
+        click.echo(_describe(plan, "will be"), err=True)
         click.confirm("This cannot be undone. Go on?", abort=True, err=True)
     pinned = pinned_release(home)
-    done = removal.forget(home, author, unseen=unseen)
+    done = removal.forget(home, author, unseen=unseen, proxies=proxies)
     lines = [_describe(done, "are")]
     if pinned and not pinned_release(home):
         lines.append(f"The pinned release {pinned} is gone, so training follows the current one.")
@@ -64,6 +79,7 @@ def _describe(plan: "Removal", be: str) -> str:
         (
             f"Member: {', also known as '.join(plan.names)}",
             *(f"  Account: {account}" for account in plan.accounts),
+            *(f"  Proxy: {proxy}" for proxy in plan.proxies),
             f"  Their posts {be} removed: {by_source or 'none'}",
             f"  Games that they run {be} kept, without their 0th posts: {plan.games_run:,}",
             f"  Others' posts that quote or mention them {be} redacted: {plan.redacted_posts:,}",
@@ -73,6 +89,8 @@ def _describe(plan: "Removal", be: str) -> str:
             *["In doubt, and so kept. To forget such an account too, name its pseudonym:"]
             * bool(plan.doubts),
             *(f"  {doubt}" for doubt in plan.doubts),
+            *[_UNTRACED_PROXIES] * bool(plan.doubtful_proxies),
+            *(f"  {proxy}" for proxy in plan.doubtful_proxies),
         )
     )
 

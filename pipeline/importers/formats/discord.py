@@ -22,19 +22,25 @@ def describe(thread: Thread, server: str, category: str, name: str, channel_id: 
 
 
 def as_proxy(message: Message) -> Message:
-    """A webhook posts under a character's name, and does not say for whom."""
-    name = _PROXY_TAG.sub("", message.author.strip()) or message.author
+    """A webhook posts under a character's name, and only its tag may say for whom."""
+    shown = message.author.strip()
+    name = _PROXY_TAG.sub("", shown) or message.author
+    tag = shown.removeprefix(name).strip() or None
     return message._replace(
-        author=name, account=f"proxy/{name.lower()}", alias=None, character=name
+        author=name, account=f"proxy/{name.lower()}", alias=None, character=name, player=tag
     )
 
 
 def without_triggers(messages: Iterable[Message], file: ExportFile) -> Iterator[Message]:
-    """Without the messages that a proxy repeated but was not allowed to delete."""
+    """Without the messages that a proxy repeated but was not allowed to delete.
+
+    Such a message shows who the proxy's player is.
+    """
     waiting = None
     for message in messages:
         if waiting and _is_trigger(waiting, message):
             file.left_out[BOTS] += 1
+            message = message._replace(player=f"@{waiting.author}")
         elif waiting:
             yield waiting
         waiting = message

@@ -40,7 +40,7 @@ def message_batches(
             file.left_out[NO_TEXT] += len(held) - rows.height
         yield rows.select(
             "thread", "origin", "line", "posted_at", "author", "character", "text", "spans",
-            "reactions", "url",
+            "reactions", "url", "player",
             post_id=pl.coalesce("id", pl.lit("")),
             author_key=pl.coalesce("account", pl.col("author").str.to_lowercase()),
             aliases=pl.when(pl.col("alias") != pl.col("author")).then(pl.concat_list("alias")),

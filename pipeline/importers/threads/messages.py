@@ -55,6 +55,8 @@ class Message(NamedTuple):
     as_of: str | None = None
     alias: str | None = None
     character: str | None = None
+    # Who is behind a proxy: `@name`, or else the tag after the character's name.
+    player: str | None = None
     reactions: list[tuple[str, int]] | None = None
     url: str | None = None
     # Where any `@name` in the text is a mention: names that are shown, each with its handle.

@@ -26,6 +26,7 @@ _MESSAGES = pl.Schema(
         for name in (
             *("post_id", "author", "author_key", "aliases", "character", "text", "spans", "url"),
             *("reactions", "posted_at", "ended_at", "edited_at", "first_message", "last_message"),
+            "player",
         )
     }
 )

@@ -25,7 +25,8 @@ INDEX = (
     *map(pl.col, ("row", "file", "thread", "is_stored", "first_message", "last_message")),
     *map(pl.col, ("posted_at", "ended_at", "edited_at", "size")),
     pl.col("post_id").hash().alias("id"),
-    pl.col("author_key").hash().alias("speaker"),
+    # Two players' proxies may have one name.
+    pl.concat_str("author_key", "player", ignore_nulls=True).hash().alias("speaker"),
 )
 
 
@@ -158,7 +159,7 @@ def joined(messages: pl.DataFrame) -> pl.DataFrame:
     whole = counted.group_by("turn").agg(
         pl.col("thread", "posted_at", "first_message", "url").first(),
         pl.col("origin", "line", "author", "author_key", "character").last(),
-        pl.col("aliases", "ended_at", "last_message").last(),
+        pl.col("aliases", "player", "ended_at", "last_message").last(),
         pl.col("edited_at").max(),
         pl.col("text").str.join("\n"),
         knows_reactions=pl.col("reactions").is_not_null().any(),
