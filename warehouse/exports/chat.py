@@ -5,6 +5,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -32,25 +34,33 @@ FIRST_FIELDS = (
 )
 _ENDING = 20  # characters by which a sentence is known again in a field, whose label may open it
 _WORD = re.compile(r"\S+")
+# A look for table talk has a fixed cost, so small stories share one.
+_POSTS_AT_A_TIME = 1000
+
+
+@dataclass(frozen=True)
+class _StoryInPlay:
+    story: Story
+    sheets: Mapping[str, str]
+    names: set[str]  # the words of its characters' names, in lower case
+    posts: list[PlayedPost]
 
 
 def write_chat(release: Release, folder: Path, max_words: int = MAX_WORDS) -> dict[str, int]:
     """`SPLIT.jsonl`. Every story post is counted, under its split or under why it is left out."""
     copies = set(release.table("copies")["post_id"])
-    described = _descriptions(release)
     counts = Counter(dict.fromkeys(SPLITS, 0))
     with ExitStack() as stack:
         files = {s: stack.enter_context((folder / f"{s}.jsonl").open("w")) for s in SPLITS}
-        for story in release.stories():
-            sheets = {
-                c.character_id: _sheet(c, described[c.character_id]) for c in story.characters()
-            }
-            for example in _examples(story, sheets, copies, max_words):
-                if isinstance(example, str):
-                    counts[example] += 1
-                else:
-                    counts[story.split] += 1
-                    files[story.split].write(json.dumps(example) + "\n")
+        for stories in _batches(release):
+            suspects = _suspects(stories)
+            for each in stories:
+                for example in _examples(each, copies, suspects, max_words):
+                    if isinstance(example, str):
+                        counts[example] += 1
+                    else:
+                        counts[each.story.split] += 1
+                        files[each.story.split].write(json.dumps(example) + "\n")
     patterns = {split: f"{split}.jsonl" for split in SPLITS if counts[split]}
     if not patterns:
         reasons = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
@@ -66,16 +76,38 @@ def write_chat(release: Release, folder: Path, max_words: int = MAX_WORDS) -> di
     return dict(counts)
 
 
+def _batches(release: Release) -> Iterator[list[_StoryInPlay]]:
+    described, batch, size = _descriptions(release), [], 0
+    for story in release.stories():
+        cast = story.characters()
+        sheets = {it.character_id: _sheet(it, described[it.character_id]) for it in cast}
+        names = {word for it in cast for word in it.name.lower().split()}
+        batch.append(_StoryInPlay(story, sheets, names, list(played_posts(story))))
+        if (size := size + len(batch[-1].posts)) >= _POSTS_AT_A_TIME:
+            yield batch
+            batch, size = [], 0
+    yield batch
+
+
+def _suspects(stories: Sequence[_StoryInPlay]) -> set[str]:
+    """The ids of the posts that may hold table talk."""
+    posts = [played for each in stories for played in each.posts]
+    marked = may_hold_table_talk(
+        [played.story_text for played in posts],
+        [f"{played.post.story_id} {played.post.author_id}" for played in posts],
+        [each.names for each in stories for _ in each.posts],
+    )
+    return {played.post.post_id for played in compress(posts, marked)}
+
+
 def _examples(
-    story: Story, sheets: Mapping[str, str], copies: Collection[str], max_words: int
+    played_story: _StoryInPlay, copies: Collection[str], suspects: Collection[str], max_words: int
 ) -> Iterator[dict[str, Any] | str]:
     """For each story post, its example or the reason that it has none."""
+    story, sheets = played_story.story, played_story.sheets
     scene: list[tuple[str, str]] = []
-    posts = list(played_posts(story))
-    texts = [played.story_text for played in posts]
-    writers = [played.post.author_id or "" for played in posts]
-    suspects = may_hold_table_talk(texts, writers, [it.name for it in story.characters()])
-    for played, text, suspect in zip(posts, texts, suspects, strict=True):
+    for played in played_story.posts:
+        text, suspect = played.story_text, played.post.post_id in suspects
         if played.post.post_id in copies:
             yield "held_out_copy"
             continue

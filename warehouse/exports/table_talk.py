@@ -4,7 +4,7 @@ A release's segments weigh a missed aside against a lost piece of story. A fine-
 to spare, so here a faint sign of the rules or of the players is enough to leave a post out.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import polars as pl
@@ -23,8 +23,10 @@ _SIGNS = r"[()\[\]{}]|[+=]\s?\d|\b\d+d\d|@member|(?im:^\W*tag\b)"
 _UNFINISHED_LINE = r"(?m)^[^\"“”\n]*[\w>]$"
 
 
-def may_hold_table_talk(texts: Sequence[str], writers: Sequence[str], names: Sequence[str]) -> Mask:
-    """For each post of one story. `names` are its characters': one called Dex is no statistic."""
+def may_hold_table_talk(
+    texts: Sequence[str], writers: Sequence[str], names: Sequence[Collection[str]]
+) -> Mask:
+    """For each post. `names` are the lower-case words of its cast's names: Dex is no statistic."""
     series = pl.Series(texts, dtype=pl.String)
     suspect = series.str.contains(f"{_SIGNS}|{_UNFINISHED_LINE}").to_numpy(writable=True)
     if not any(texts):
@@ -35,7 +37,11 @@ def may_hold_table_talk(texts: Sequence[str], writers: Sequence[str], names: Seq
     as_i = told_in_first_person(tokens, spoken, np.unique(writers, return_inverse=True)[1])
     text_of_token = tokens.text_of(np.arange(len(tokens)))
     weights = weigh_tokens(tokens, as_i.take(text_of_token, mode="clip"))  # padding comes last
-    weights[spoken | tokens.spelled(set(" ".join(names).lower().split()))] = 0
+    weights[spoken] = 0
+    named = np.flatnonzero(tokens.spelled(set().union(*names)))
+    spellings = tokens.vocabulary.lower.gather(tokens.spelling[named])
+    posts = text_of_token[named].tolist()
+    weights[named] *= [word not in names[post] for word, post in zip(spellings, posts, strict=True)]
     before = np.append(0, np.cumsum(weights, dtype=np.float64))
     heavy = before[sentences.last + 1] - before[sentences.first] >= SENTENCE_WEIGHT
     suspect[tokens.text_of(sentences.first[heavy])] = True

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from warehouse.releases.reading import Character, Post, Segment, Story
 
@@ -19,7 +20,7 @@ class PlayedPost:
     segments: Sequence[Segment]
     characters: Sequence[Character]  # those that its writer plays in it, the most written first
 
-    @property
+    @cached_property
     def story_text(self) -> str:
         """The text less table talk, dice and quotations, one paragraph a line.
 

@@ -87,7 +87,7 @@ def test_a_release_without_segments_says_what_to_do(first_release, tmp_path):
     ],
 )
 def test_what_the_segments_missed_is_noticed(text):
-    assert may_hold_table_talk([text], ["otter"], []).all()
+    assert may_hold_table_talk([text], ["otter"], [set()]).all()
 
 
 @pytest.mark.parametrize(
@@ -100,4 +100,9 @@ def test_what_the_segments_missed_is_noticed(text):
     ],
 )
 def test_story_is_not_taken_for_table_talk(text):
-    assert not may_hold_table_talk([text], ["otter"], ["Dex Holt"]).any()
+    assert not may_hold_table_talk([text], ["otter"], [{"dex", "holt"}]).any()
+
+
+def test_a_name_excuses_a_word_in_its_own_story_alone():
+    marked = may_hold_table_talk(["Dex is low."] * 2, ["otter", "moth"], [{"dex"}, set()])
+    assert marked.tolist() == [False, True]
