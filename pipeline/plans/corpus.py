@@ -16,18 +16,13 @@ if TYPE_CHECKING:
 
 
 def filtered_sentences(inputs: Inputs) -> Plan:
-    from pipeline.privacy.known_handles import known_handles
-    from warehouse.raw import snapshot
-
     key = pseudonym_key(inputs.home)
     corrections = read_corrections(inputs.home)
-    handles = known_handles(snapshot(inputs.home))
     return inputs.plan(
         _filter,
         pseudonym_key=Hashed(key_id(key), key),
         corrections=Hashed(digest([each.key for each in corrections]), corrections),
-        # Keyed, since a release repeats it, and a guess at a list of handles could be tested.
-        handles=Hashed(keyed_digest(key, "handles", digest(handles))[:16], handles),
+        handles=_handles(inputs),
         privacy_rules=Hashed(str(privacy.RULES_VERSION)),
     )
 
@@ -46,9 +41,19 @@ def corpus(inputs: Inputs) -> Plan:
     # A release outlives the stages before it, so its manifest states their settings too.
     upstream = [artifact.spec.settings for artifact in inputs.artifacts.values()]
     settings = {name: value for stage in upstream for name, value in stage.items()}
-    plan = inputs.plan(_release, settings | inputs.declared_settings())
+    plan = inputs.plan(_release, settings | inputs.declared_settings(), handles=_handles(inputs))
     # Each goes before what it was built from, so that a kill leaves none without its input.
     return replace(plan, intermediates=("splits", "normalized_tokens", "filtered_sentences"))
+
+
+def _handles(inputs: Inputs) -> Hashed:
+    """Those that the first stage masks, and that the release is searched for."""
+    from pipeline.privacy.known_handles import known_handles
+    from warehouse.raw import snapshot
+
+    key, handles = pseudonym_key(inputs.home), known_handles(snapshot(inputs.home))
+    # Keyed, since a release repeats it, and a guess at a list of handles could be tested.
+    return Hashed(keyed_digest(key, "handles", digest(handles))[:16], handles)
 
 
 def _draft(build: Build) -> "Draft":
@@ -79,7 +84,5 @@ def _split(build: Build) -> Outcome:
 
 def _release(build: Build) -> Outcome:
     from pipeline.corpus.stages.drivers import write_release
-    from pipeline.privacy.known_handles import known_handles
-    from warehouse.raw import snapshot
 
-    return write_release(_draft(build), known_handles(snapshot(build.store.home)))
+    return write_release(_draft(build), build.content["handles"])

@@ -7,10 +7,12 @@ only for the plainest forms, which leaves no room for a false alarm to stop a bu
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from pathlib import Path
 
 import polars as pl
 
 from warehouse.members.names import Oddness, oddness
+from warehouse.releases.by_story import StoryTables
 
 LOOKED_FOR = (
     "known handles that have a digit, an underscore or a capital inside, spelt as their owners "
@@ -18,6 +20,8 @@ LOOKED_FOR = (
     "+15558675309"
 )
 
+# All else in a release is made from these.
+_MASKED_TABLES = ("stories", "posts", "characters", "fields")
 _RAW_COLUMNS = ("author_key", "author", "handles", "spans", "html")
 _OUR_OWN_COLUMNS = ("author_id", "split", "tab", "kind", "evidence", "reason", "field")
 _PSEUDONYM = r"^member-[0-9a-f]{16}$"
@@ -59,6 +63,15 @@ class LeakSearch:
             if strings.dtype == pl.String:
                 found[column.name] = int(self._leaking(strings.drop_nulls()).sum())
         return {name: count for name, count in found.items() if count}
+
+    def count_in_part(self, release: Path, part: str) -> dict[str, int]:
+        """The same for a part that is already written, by `TABLE.COLUMN`."""
+        tables = StoryTables(release)
+        return {
+            f"{table}.{column}": count
+            for table in _MASKED_TABLES
+            for column, count in self.count(tables.of_part(table, part).collect()).items()
+        }
 
     def _leaking(self, strings: pl.Series) -> pl.Series:
         if strings.name.endswith("_id"):

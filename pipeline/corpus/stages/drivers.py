@@ -245,16 +245,20 @@ def write_release(draft: Draft, handles: Sequence[str]) -> Outcome:
     # The verdicts count, and not their key, which any change in dev or test would change.
     read, written, verdicts = part_keys(filtered), part_keys(normalized), part_results(dealt)
     keys = {name: [read[name], written[name], verdicts[name]["digest"]] for name in read}
+    search, reused = LeakSearch(handles), set(keys)
 
     def build(names: list[str]) -> list[Any]:
+        reused.difference_update(names)
         sources = release.Sources(filtered.path, normalized.path, dealt.path)
-        task = partial(
-            release.write_part, sources=sources, folder=folder, leaks=LeakSearch(handles)
-        )
+        task = partial(release.write_part, sources=sources, folder=folder, leaks=search)
         return draft.run(task, [filtered.path / name for name in names])
 
-    parts = draft.build(keys, build).values()
+    parts = draft.build(keys, build, covering=["handles"]).values()
     release.write_empty_tables(folder)
+    leaks = [part["leaks"] for part in parts]
+    if draft.earlier and draft.earlier.spec.inputs.get("handles") != spec.inputs["handles"]:
+        # A part that is reused was searched only for the handles that were known then.
+        leaks += (search.count_in_part(folder, name) for name in sorted(reused))
     describe(
         folder,
         version=spec.version,
@@ -269,7 +273,7 @@ def write_release(draft: Draft, handles: Sequence[str]) -> Outcome:
         audit.check_unique_ids(folder),
         audit.check_rows_accounted_for(folder, funnel),
         audit.check_disjoint_splits(folder),
-        audit.check_no_leak(partitions.total(part["leaks"] for part in parts)),
+        audit.check_no_leak(partitions.total(leaks)),
     ]
     stories = release.story_counts([part["stories"] for part in parts])
     totals = stories.drop("split", "story_posts", "story_words", "sheet_words").sum()

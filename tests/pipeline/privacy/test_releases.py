@@ -85,6 +85,16 @@ def test_the_check_stops_what_a_fault_in_masking_lets_by(
     assert Store(home).current("corpus") is None
 
 
+def test_the_check_searches_an_unchanged_part_for_a_new_members_handle(home, monkeypatch):
+    monkeypatch.setattr(partitions, "PART_BYTES", 1)
+    monkeypatch.setattr(story_handles, "anchors_of", lambda handle: set())
+    add(home, [post("Bo", "Where is KT1999?")])
+    build(home)
+    add(home, [post("KT1999", "Here.", 2)])
+    with pytest.raises(ChecksFailedError, match=r"1 values of posts\.text hold"):
+        build(home)
+
+
 def test_corrections_bring_no_handle_in_and_go_with_their_member(home):
     rows = [*game(1), post("brisk_otter", "Name: Mira Quell\nAlias: moth77\nAge: 30", 2, "char")]
     add(home, rows)
