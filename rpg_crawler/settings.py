@@ -14,6 +14,7 @@ from warehouse.home import Home
 from warehouse.settings import Section, lasting_values
 
 LIVE_SITE = "https://www.roleplayerguild.com"
+SITE_RULES = f"{LIVE_SITE}/topics/163267-fundamental-rules-of-the-guild/ooc"
 SHORTEST_PUBLIC_DELAY = 1.0
 _SHORT_DELAY = "A delay below one second is accepted only for a site on loopback."
 _CONTACT = re.compile(r"[^\s@()]+@[^\s@()]+\.[^\s@()]+|https?://[^\s()]+")
@@ -129,7 +130,8 @@ class CrawlSettings(Section):
         if not self.contact:
             raise InputError(
                 "Nothing was sent: a crawl needs your contact. Pass --contact EMAIL (to Scrapy, "
-                "-a contact=EMAIL), or set contact under [crawl] in rpg.toml."
+                "-a contact=EMAIL), or set contact under [crawl] in rpg.toml. Read the site's "
+                f"rules before you crawl it: {SITE_RULES}"
             )
         site = self.site or home_site or LIVE_SITE
         if home_site and site != home_site:

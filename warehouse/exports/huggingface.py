@@ -18,6 +18,8 @@ from warehouse.releases.reading import Release
 from warehouse.releases.schemas import write_rows
 from warehouse.urls import is_url
 
+_CONTACT_SECTION = "\n## Contact\n\nA writer who wants to be removed can reach us at `{}`.\n"
+
 
 def write_data_set(
     release: Release,
@@ -25,8 +27,12 @@ def write_data_set(
     creator: str | None = None,
     url: str | None = None,
     license_url: str | None = None,
+    contact: str | None = None,
 ) -> None:
-    """The options say who publishes it, where and on what terms, in `croissant.json`."""
+    """The options say who publishes it, where and on what terms, in `croissant.json`.
+
+    `contact` goes into the card, which cannot be edited later without failing its checksum.
+    """
     for given in filter(None, (url, license_url)):
         if not is_url(given):
             raise InputError(f"{given!r} is not a URL. Give one such as https://example.org/page.")
@@ -38,6 +44,9 @@ def write_data_set(
             shutil.copyfileobj(source, copy)
     if not split_patterns(folder, "stories"):
         _separate_splits(release, folder)
+    if contact:
+        with (folder / CARD).open("a", encoding="utf-8") as card:
+            card.write(_CONTACT_SECTION.format(" ".join(contact.replace("`", "").split())))
 
     publication = Publication(datetime.now(UTC).date(), creator, url, license_url)
     citation = citation_of(release.version, release.artifact.spec.rule_version)

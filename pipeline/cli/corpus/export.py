@@ -14,6 +14,7 @@ from warehouse.releases.versions import find_release
 _FORMAT_OF = {
     "max_words": "chat",
     "creator": "huggingface",
+    "contact": "huggingface",
     "url": "huggingface",
     "license_url": "huggingface",
     "scored": "text",
@@ -27,6 +28,7 @@ _FORMAT_OF = {
 @click.option("--release", default="current", show_default=True, help="The version to export.")
 @click.option("--max-words", type=click.IntRange(60), help="chat: of an example.  [default: 700]")
 @click.option("--creator", help="huggingface: who publishes it.")
+@click.option("--contact", help="huggingface: how a writer who wants to be removed can reach you.")
 @click.option("--url", help="huggingface: the page where it will be published.")
 @click.option("--license-url", help="huggingface: the terms, if the writers have granted any.")
 @click.option("--scored", is_flag=True, help="text: exactly the tokens that models are scored on.")

@@ -121,7 +121,12 @@ def test_hugging_face_gets_real_splits_of_every_table(which, request, tmp_path, 
     import datasets
 
     release, folder = request.getfixturevalue(which), tmp_path / "out"
-    export(release, "huggingface", folder, creator="A lab", url="https://example.org/games")
+    publisher = {
+        "creator": "A lab",
+        "url": "https://example.org/games",
+        "contact": "me@example.org",
+    }
+    export(release, "huggingface", folder, **publisher)
     for name in ("stories", "posts", "characters"):
         loaded = datasets.load_dataset(str(folder), name)
         assert list(loaded) == ["train", "dev", "test"]
@@ -130,7 +135,8 @@ def test_hugging_face_gets_real_splits_of_every_table(which, request, tmp_path, 
             assert set(rows["story_id"]) == {story.story_id for story in release.stories(split)}
     assert not Artifact.open(folder).damaged_files()
     assert sorted(open_release(folder).posts()) == sorted(release.posts())
-    assert "calls a whole table" not in (folder / "README.md").read_text(encoding="utf-8")
+    card = (folder / "README.md").read_text(encoding="utf-8")
+    assert "calls a whole table" not in card and "`me@example.org`" in card
     metadata = json.loads((folder / "croissant.json").read_bytes())
     assert (metadata["creator"]["name"], metadata["url"]) == ("A lab", "https://example.org/games")
     assert (datetime.now(UTC) - datetime.fromisoformat(f"{metadata['datePublished']}T00Z")).days < 2
