@@ -261,6 +261,11 @@ class Store:
             self._tidy(kind)
             self._delete(kind, version)
 
+    def settle(self, kind: str) -> None:
+        """Wait for a build of `kind` to end, and clear what a killed one left."""
+        with self.lock(kind):
+            self._tidy(kind)
+
     def clear_superseded(self, kind: str) -> None:
         """Delete all but the current version of a kind that can always be built again."""
         with self.lock(kind):

@@ -67,9 +67,8 @@ def withdraw_all_but(store: Store, spared: Collection[str]) -> None:
     if pinned and f"{RELEASE_KIND}/{pinned}" not in spared:
         pin(store.home, None)
     while True:
-        # Withdrawing waits for a build of that kind to end, and clears what a killed one left.
         for kind in store.kinds():
-            store.withdraw(kind, "none")
+            store.settle(kind)
         doomed = [name for name in stored(store) if name not in spared]
         if not doomed:
             return

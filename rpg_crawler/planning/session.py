@@ -25,13 +25,12 @@ from rpg_crawler.store.state import State, crawl_lock, holds_crawl, home_site
 from warehouse import raw
 from warehouse.errors import InputError, RpgError
 from warehouse.home import Home
+from warehouse.raw.delta import KEEP_OLD_FILES_HOURS
 
 _COUNTS = (
     *("requests", "pages", "added", "edited", "removed", "restored"),
     *("renamed_topics", "moved_topics", "removed_topics", "renamed_members", "repaired"),
 )
-# A build that is running may still be reading the files of an earlier commit.
-_KEEP_OLD_FILES_HOURS = 24
 
 
 @dataclass(frozen=True)
@@ -137,7 +136,7 @@ class CrawlSession:
             erase_from(copy)
         copy.publish()
         tables.publish_last_seen(copy.home, state)
-        tables.vacuum(copy.home, keep_hours=_KEEP_OLD_FILES_HOURS)
+        tables.vacuum(copy.home, keep_hours=KEEP_OLD_FILES_HOURS)
         odd = odd_pages(state)
         counts["odd_pages"] = len(odd)
         counts["stories"] = state.value(

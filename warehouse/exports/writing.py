@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from warehouse.artifacts import MANIFEST
 from warehouse.errors import InputError, RpgError
 from warehouse.exports.cards import export_card
-from warehouse.files import flush, read_json, replacing, write_json
+from warehouse.files import files_in, flush, read_json, replacing, write_json
 from warehouse.releases.layout import CARD
 from warehouse.urls import is_url, reaching, url_path
 
@@ -72,7 +72,7 @@ def export(
         counts = dict(write(release, draft, **options) or {})
         if not (draft / CARD).exists():
             (draft / CARD).write_text(export_card(release.path, format_name), encoding="utf-8")
-        names = _file_names(draft)
+        names = files_in(draft)
         write_json(draft / MARKER, marker | {"options": options, "counts": counts, "files": names})
     return Exported(place, names, counts)
 
@@ -81,20 +81,16 @@ def remove_exports(under: Path, spared_releases: Container[str] = ()) -> None:
     """Delete the exported files inside a folder, and none that a user has put beside them."""
     for marker in list(under.rglob(MARKER)):
         folder = marker.parent
-        listed = read_json(marker).get("files")
-        if read_json(marker).get("release") in spared_releases:
+        noted = read_json(marker)
+        if noted.get("release") in spared_releases:
             continue
-        names = [name for name in _file_names(folder) if listed is None or name in listed]
+        listed = noted.get("files")  # An export that was killed has listed none.
+        names = [name for name in files_in(folder) if listed is None or name in listed]
         for name in sorted(names, key=lambda name: name == MARKER):
             (folder / name).unlink()
         for emptied in sorted({(folder / name).parent for name in names}, reverse=True):
             with suppress(OSError):
                 emptied.rmdir()
-
-
-def _file_names(folder: Path) -> list[str]:
-    files = (path for path in folder.rglob("*") if path.is_file())
-    return sorted(path.relative_to(folder).as_posix() for path in files)
 
 
 @contextmanager
@@ -128,7 +124,7 @@ def _uploading(url: str) -> Iterator[Path]:
         draft = Path(scratch)
         yield draft
         # The manifest makes a folder a release, so none opens before all its tables are there.
-        names = sorted(_file_names(draft), key=lambda name: (name == MARKER, name == MANIFEST))
+        names = sorted(files_in(draft), key=lambda name: (name == MARKER, name == MANIFEST))
         with reaching(url):
             _send(draft, names, target)
 

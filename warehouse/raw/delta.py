@@ -19,6 +19,8 @@ from warehouse.raw.data_files import new_files, removal
 from warehouse.tabular.parquet import read_frames
 
 FORMAT_VERSION = 2
+# A build that is running may still be reading the files of an earlier commit.
+KEEP_OLD_FILES_HOURS = 24
 
 
 class DamagedTableError(RpgError):
@@ -85,7 +87,7 @@ class RawTable:
         table.create_write_transaction([*added, *dropped], "append", table.schema())
         self.accept()
         if files:
-            self.vacuum(keep_hours=24)  # A build may still be reading them.
+            self.vacuum(KEEP_OLD_FILES_HOURS)
 
     def append(self, rows: pl.DataFrame) -> None:
         """Add rows whose keys are known to be new."""

@@ -13,6 +13,10 @@ def scan_files(files: Sequence[Path]) -> pl.LazyFrame:
     return pl.scan_parquet(list(files), glob=False, hive_partitioning=False)
 
 
+def scan_table(folder: Path, table: str) -> pl.LazyFrame:
+    return scan_files(table_files(folder, table))
+
+
 class StoryTables:
     """A story's rows are in files of one name in every table, so no other file is opened."""
 
@@ -23,7 +27,7 @@ class StoryTables:
         return table in self._names
 
     def scan(self, table: str) -> pl.LazyFrame:
-        return scan_files(table_files(self.folder, table))
+        return scan_table(self.folder, table)
 
     def of_part(self, table: str, part: str) -> pl.LazyFrame:
         files = (self.folder / f"{table}.parquet").glob(f"*{part}.parquet")

@@ -10,18 +10,10 @@ from typing import Any
 
 import polars as pl
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from warehouse.releases.croissant import RIGHTS, Publication, citation_of, croissant
-from warehouse.releases.layout import (
-    CARD,
-    CROISSANT,
-    SPLITS,
-    split_patterns,
-    table_files,
-    table_names,
-    table_pattern,
-)
+from warehouse.releases.by_story import scan_table
+from warehouse.releases.croissant import RIGHTS, Publication, citation_of, croissant, tables_in
+from warehouse.releases.layout import CARD, CROISSANT, SPLITS, split_patterns, table_pattern
 from warehouse.releases.schemas import TABLES
 
 READING = """\
@@ -54,7 +46,6 @@ def describe(
     `terms` is what a crawled site asks of those who use its content.
     Neither file holds a clock time or a member's words, so the same inputs give the same bytes.
     """
-    tables = [name for name in TABLES if name in table_names(folder)]
     citation = citation_of(version, rules)
     template = files("warehouse.releases").joinpath("card_template.md").read_text(encoding="utf-8")
     card = tables_front_matter(folder, version) + Template(template).substitute(
@@ -63,27 +54,24 @@ def describe(
         splits=_splits(folder),
         rules=rules,
         settings=json.dumps(settings, indent=2, sort_keys=True, ensure_ascii=False, default=str),
-        tables="\n\n".join(_table_section(folder, name) for name in tables),
+        tables="\n\n".join(_table_section(folder, name) for name in tables_in(folder)),
         reading=READING,
         rights=RIGHTS,
         citation=citation,
     )
     (folder / CARD).write_text(card, encoding="utf-8")
     # The newest post stands in for the day of publication, and the epoch if none has a date.
-    newest = _scan(folder, "posts").select(pl.col("posted_at").max().dt.date()).collect().item()
+    newest = (
+        scan_table(folder, "posts").select(pl.col("posted_at").max().dt.date()).collect().item()
+    )
     metadata = croissant(folder, version, citation, Publication(newest or date(1970, 1, 1)))
     (folder / CROISSANT).write_text(json.dumps(metadata, indent=2) + "\n", encoding="utf-8")
 
 
-def _scan(folder: Path, name: str) -> pl.LazyFrame:
-    return pl.scan_parquet(table_files(folder, name), glob=False)
-
-
 def tables_front_matter(folder: Path, version: str) -> str:
-    names = [name for name in TABLES if name in table_names(folder)]
     configs = {
         name: split_patterns(folder, name) or {"train": table_pattern(folder, name)}
-        for name in names
+        for name in tables_in(folder)
     }
     return front_matter(configs, f"Release {version}")
 
@@ -108,7 +96,7 @@ def _sources(folder: Path) -> str:
     site = pl.col("url").str.extract(r"^https?://([A-Za-z0-9.-]+)")
     days = pl.col("posted_at").dt.date()
     sources = (
-        _scan(folder, "posts")
+        scan_table(folder, "posts")
         .group_by(source=pl.col("story_id").str.split(":").list.first())
         .agg(
             site=site.min(),
@@ -127,13 +115,15 @@ def _sources(folder: Path) -> str:
 
 def _splits(folder: Path) -> str:
     tables = ("stories", "descriptions", "actions")
-    counts = [dict(_scan(folder, name).group_by("split").len().collect().rows()) for name in tables]
+    counts = [
+        dict(scan_table(folder, name).group_by("split").len().collect().rows()) for name in tables
+    ]
     rows = [(split, *(n.get(split, 0) for n in counts)) for split in SPLITS]
     return _markdown_table(("Split", *map(str.capitalize, tables)), rows)
 
 
 def _table_section(folder: Path, name: str) -> str:
-    rows = sum(pq.read_metadata(path).num_rows for path in table_files(folder, name))
+    rows = scan_table(folder, name).select(pl.len()).collect().item()
     columns = [(f"`{c.name}`", _type_name(c.type), c.description) for c in TABLES[name].columns]
     listing = _markdown_table(("Column", "Type", "Meaning"), columns)
     return f"### {name}\n\n{TABLES[name].description} Rows: {rows:,}.\n\n{listing}"

@@ -54,6 +54,12 @@ class Publication:
     license_url: str | None = None
 
 
+def tables_in(release: Path) -> list[str]:
+    """In the order in which they are described. An older release lacks some."""
+    present = table_names(release)
+    return [name for name in TABLES if name in present]
+
+
 def citation_of(version: str, rules: str | int) -> str:
     return (
         f"@misc{{rpg-corpus-{version},\n"
@@ -65,8 +71,9 @@ def citation_of(version: str, rules: str | int) -> str:
 def croissant(
     folder: Path, version: str, citation: str, publication: Publication
 ) -> dict[str, Any]:
-    files = {name: table_files(folder, name) for name in TABLES if name in table_names(folder)}
-    tables = {name: pq.read_schema(paths[0]).names for name, paths in files.items()}
+    tables = {
+        name: pq.read_schema(table_files(folder, name)[0]).names for name in tables_in(folder)
+    }
     rights = {"@type": "sc:CreativeWork", "name": "No licence", "text": RIGHTS}
     return {
         "@context": _CONTEXT,

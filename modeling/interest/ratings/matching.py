@@ -10,8 +10,8 @@ import polars as pl
 from modeling.interest.measures import CURVES
 from modeling.interest.overall.features import FACTORS, FEATURES
 from modeling.interest.records import FIGURES, Record
-from modeling.interest.release.stored import scan
 from warehouse.errors import InputError
+from warehouse.releases.by_story import scan_table
 
 MIN_RATED = 10
 ENOUGH_STORIES = 20  # to resample; with fewer, the intervals of scenes and posts resample scenes
@@ -43,13 +43,15 @@ class Rated:
 
 def rated_in_corpus(ratings: pl.DataFrame, scores: Path) -> Rated:
     """By `post_id`, by `story_id` and `scene`, or by `story_id`. `scores` is their artifact."""
-    stories, scenes = scan(scores, "stories"), scan(scores, "scenes")
+    stories, scenes = scan_table(scores, "stories"), scan_table(scores, "scenes")
     curves = [curve.name for curve in CURVES]
     unit: Unit
     if "post_id" in ratings.columns:
         of_scene = scenes.select("story_id", "scene", *_OF_A_SCENE)
         rows = (
-            scan(scores, "posts").filter(pl.col("words") > 0).join(of_scene, ["story_id", "scene"])
+            scan_table(scores, "posts")
+            .filter(pl.col("words") > 0)
+            .join(of_scene, ["story_id", "scene"])
         )
         unit, keys = "post", ["post_id"]
     elif {"story_id", "scene"} <= set(ratings.columns):

@@ -10,12 +10,13 @@ from modeling.interest.records import FIGURES
 from modeling.interest.release.columns import DESCRIPTIONS, schemas
 from modeling.interest.release.event_order import add_temporal_ordering
 from modeling.interest.release.parts import Pool, score_parts
-from modeling.interest.release.stored import scan, stored_stories
+from modeling.interest.release.stored import stored_stories
 from modeling.interest.scoring import Scorer
 from modeling.vectors.spacy_model import RELEASE
 from warehouse.artifacts import Artifact, Check, Outcome, digest
 from warehouse.files import link_or_copy
 from warehouse.parts import build_parts, part_digests
+from warehouse.releases.by_story import scan_table
 
 PLOT_FILE = "tsne.png"
 TOP_STORIES = 10
@@ -50,7 +51,7 @@ def score_release(
     order = add_temporal_ordering(release.path, folder, written, earlier)
 
     shown = ("story_id", "score", "foreshadowing", "words")
-    rows = scan(folder, "stories").select(*shown, "reason", "digest").collect()
+    rows = scan_table(folder, "stories").select(*shown, "reason", "digest").collect()
     scored = rows.drop_nulls("score")
     top = scored.sort("score", "story_id", descending=[True, False]).head(TOP_STORIES)
     sound = rows.filter(pl.col("score").is_between(0, 1) | pl.col("reason").is_not_null())
@@ -59,8 +60,8 @@ def score_release(
         {
             "stories": rows.height,
             "scored": scored.height,
-            "scenes": scan(folder, "scenes").select(pl.len()).collect().item(),
-            "posts": scan(folder, "posts").select(pl.len()).collect().item(),
+            "scenes": scan_table(folder, "scenes").select(pl.len()).collect().item(),
+            "posts": scan_table(folder, "posts").select(pl.len()).collect().item(),
             "words": int(rows["words"].cast(pl.Int64).sum()),
         },
         {

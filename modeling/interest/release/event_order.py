@@ -10,10 +10,10 @@ import polars as pl
 
 from modeling.interest.measures.temporal_ordering import ORDER_FILES, EventOrder, read_order
 from modeling.interest.records import orderings
-from modeling.interest.release.stored import scan
 from modeling.interest.release.tables import write_part
 from warehouse.artifacts import Artifact, digest
 from warehouse.files import link_or_copy
+from warehouse.releases.by_story import StoryTables, scan_table
 from warehouse.releases.layout import table_files
 
 MOST_POSTS = 32_768
@@ -33,13 +33,18 @@ def add_temporal_ordering(
         order = read_order(folder)
     else:
         chosen = pl.col("post_id").is_in(sample["post_id"].implode())
-        order = EventOrder.learn(_by_story(scan(folder, "event_posts").filter(chosen))["events"])
+        posts = scan_table(folder, "event_posts").filter(chosen)
+        order = EventOrder.learn(_by_story(posts)["events"])
         order.save(folder)
         written = [path.stem for path in table_files(folder, "stories")]
     for part in written:
-        stories = scan(folder, "stories", part).collect()
+        tables = StoryTables(folder)
+        stories = tables.of_part("stories", part).collect()
         told = stories.select("story_id").join(
-            _by_story(scan(folder, "event_posts", part)), "story_id", "left", maintain_order="left"
+            _by_story(tables.of_part("event_posts", part)),
+            "story_id",
+            "left",
+            maintain_order="left",
         )
         figures, whys = orderings(told["events"].fill_null([]), order)
         others = pl.col("reasons").list.filter(~pl.element().str.starts_with(_FIGURE))
@@ -53,15 +58,15 @@ def add_temporal_ordering(
 
 def training_stories(release: Path) -> pl.DataFrame:
     """Those of the training split, less any with a post that copies a dev or test post."""
-    copies = scan(release, "copies").filter(kind="action")
-    training = scan(release, "stories").filter(split="train")
+    copies = scan_table(release, "copies").filter(kind="action")
+    training = scan_table(release, "stories").filter(split="train")
     return training.join(copies, "story_id", "anti", maintain_order="left").collect()
 
 
 def _oldest_posts(release: Path, folder: Path) -> pl.DataFrame:
     """An opening of each of some training stories, in order."""
     is_training = pl.col("story_id").is_in(training_stories(release)["story_id"].implode())
-    posts = scan(folder, "event_posts").drop("events").filter(is_training).collect()
+    posts = scan_table(folder, "event_posts").drop("events").filter(is_training).collect()
     posts = posts.with_columns(place=pl.int_range(pl.len()).over("story_id"))
     # Without dates, a story's opening stands for what is old. It grows only when the story doubles.
     doubling = 2 ** pl.len().log(2).add(1e-9).floor().over("story_id")

@@ -11,10 +11,9 @@ import polars as pl
 from tqdm import tqdm
 
 from modeling.interest.release.columns import schemas
-from modeling.interest.release.stored import scan
 from modeling.interest.release.tables import tables_of, write_part
 from modeling.interest.scoring import Scorer, batches
-from warehouse.releases.by_story import StoryTables
+from warehouse.releases.by_story import StoryTables, scan_table
 
 # Given the number of tasks, so that a small job can do without worker processes.
 Pool = Callable[[int], AbstractContextManager[Executor]]
@@ -30,7 +29,7 @@ def score_parts(
     pool: Pool,
 ) -> None:
     """Write each table's file for these parts. `rules` stands for all but the text."""
-    known = scan(earlier, "stories").select("digest").collect()["digest"] if earlier else None
+    known = scan_table(earlier, "stories").select("digest").collect()["digest"] if earlier else None
     stories = {part: _listed(release, part, rules) for part in parts}
     is_kept = pl.col("digest").is_in(pl.Series(known, dtype=pl.String).implode())
     tasks = []
@@ -53,7 +52,9 @@ def score_parts(
             for name, schema in schemas(scorer.weights).items():
                 rows = [pl.read_ipc(p.read_bytes()) for p in Path(scratch, part).glob(f"*/{name}")]
                 if earlier and len(kept):
-                    rows.append(scan(earlier, name).filter(_among(kept)).select(*schema).collect())
+                    rows.append(
+                        scan_table(earlier, name).filter(_among(kept)).select(*schema).collect()
+                    )
                 table = pl.concat([pl.DataFrame(schema=schema), *rows])
                 if name == "stories":
                     table = listed.select("story_id", "title", "split").join(table, on="story_id")

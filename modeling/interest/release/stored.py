@@ -6,28 +6,20 @@ import polars as pl
 
 from modeling.interest.records import Record
 from warehouse.errors import InputError
-from warehouse.releases.by_story import scan_files
+from warehouse.releases.by_story import scan_table
 from warehouse.releases.ids import full_id
-from warehouse.releases.layout import table_files, table_names
-
-
-def scan(folder: Path, table: str, part: str | None = None) -> pl.LazyFrame:
-    """A table, whether it is one file or a folder of parts; or one part of it."""
-    files = (
-        [folder / f"{table}.parquet" / f"{part}.parquet"] if part else table_files(folder, table)
-    )
-    return scan_files(files)
+from warehouse.releases.layout import table_names
 
 
 def stored_stories(folder: Path, story: str | None = None, *, whole: bool = True) -> list[Record]:
     """Every story's record, or one story's. Unless `whole`, many come without their lists."""
-    rows = scan(folder, "stories").drop("events", "digest", strict=False)
+    rows = scan_table(folder, "stories").drop("events", "digest", strict=False)
     if story is not None:
         rows = _one_story(rows, story)
     elif not whole and rows.select(pl.len()).collect().item() > 1:
         return rows.select(~pl.selectors.nested()).collect().to_dicts()
     if "scenes" in table_names(folder):
-        own = scan(folder, "scenes").join(rows, "story_id", "semi", maintain_order="left")
+        own = scan_table(folder, "scenes").join(rows, "story_id", "semi", maintain_order="left")
         scenes = own.group_by("story_id").agg(scenes=pl.struct(pl.exclude("story_id")))
         rows = rows.join(scenes, "story_id", "left", maintain_order="left")
         rows = rows.with_columns(pl.col("scenes").fill_null([]))
@@ -36,7 +28,10 @@ def stored_stories(folder: Path, story: str | None = None, *, whole: bool = True
 
 def best_scenes(folder: Path, count: int) -> list[Record]:
     scenes = (
-        scan(folder, "scenes").select(~pl.selectors.struct()).drop("post_ids").drop_nulls("score")
+        scan_table(folder, "scenes")
+        .select(~pl.selectors.struct())
+        .drop("post_ids")
+        .drop_nulls("score")
     )
     return (
         scenes.sort("score", descending=True, maintain_order=True).head(count).collect().to_dicts()

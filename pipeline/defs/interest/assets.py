@@ -33,9 +33,9 @@ def interest_scores(context: dg.AssetExecutionContext, warehouse: Warehouse) -> 
 def _show_scores(artifact: Artifact) -> Mapping[str, Any]:
     import pyarrow.parquet as pq
 
-    from modeling.interest.release.stored import scan
+    from warehouse.releases.by_story import scan_table
 
-    titles = dict(scan(artifact.path, "stories").select("story_id", "title").collect().rows())
+    titles = dict(scan_table(artifact.path, "stories").select("story_id", "title").collect().rows())
     picture = artifact.path / "tsne.png"
     return {
         "most_interesting": [

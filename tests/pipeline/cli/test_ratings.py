@@ -7,13 +7,13 @@ import pytest
 
 from benchmarks.corpus.building import build_assets
 from benchmarks.importing.exports import Said, write_discord_csv
-from modeling.interest.release.stored import scan
 from modeling.interest.scoring import Scorer
 from pipeline.importers import import_files
 from tests.homes import games
 from tests.releases import add
 from tests.releases import games as games_of_three
 from warehouse.artifacts import Store
+from warehouse.releases.by_story import scan_table
 
 
 def figures(found):
@@ -101,7 +101,7 @@ def test_reactions_and_ratings_of_the_corpus(rpg, home, tmp_path):
     folder = build_assets(home, "interest_scores")["interest_scores"].path
     own_id = pl.col("story_id").str.strip_prefix("import:")
     for table, keys, unit in (("stories", [], "story"), ("scenes", ["scene"], "scene")):
-        rows = scan(folder, table).select(own_id, *keys, rating="score").collect()
+        rows = scan_table(folder, table).select(own_id, *keys, rating="score").collect()
         rows.write_csv(tmp_path / "ratings.csv")
         found = rpg.json("interest", "--ratings", tmp_path / "ratings.csv")
         assert (found["unit"], found["rated"]) == (unit, rows.height)
