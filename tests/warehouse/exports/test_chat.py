@@ -104,5 +104,5 @@ def test_story_is_not_taken_for_table_talk(text):
 
 
 def test_a_name_excuses_a_word_in_its_own_story_alone():
-    marked = may_hold_table_talk(["Dex is low."] * 2, ["otter", "moth"], [{"dex"}, set()])
+    marked = may_hold_table_talk(["Dice is here."] * 2, ["otter", "moth"], [{"dice"}, set()])
     assert marked.tolist() == [False, True]
