@@ -56,6 +56,9 @@ def place_threads(
         if not any(_matches(pattern, each.thread) for each in read.values() if each.thread):
             raise InputError(f"No thread's name matches {pattern!r}. Nothing was imported.")
     placements = [each for each in (earlier | read).values() if each.tab != SKIP]
+    kept = [each for each in read.values() if each.tab != SKIP]
+    if any(each.tab != earlier.get(each.thread_id, each).tab for each in kept):
+        _free_from_stories_without_play(kept, placements)
     for placement in placements:
         placement.game = [placement]
     _gather_games(placements)
@@ -89,6 +92,18 @@ def _placement(thread: Thread, earlier: Placement | None, options: ImportOptions
     return Placement(
         thread.id, f"{parents}#{game and digest(game)[:8]}{doubt}", tab, story_id, name, thread
     )
+
+
+def _free_from_stories_without_play(read: list[Placement], placements: list[Placement]) -> None:
+    """Once a thread has changed its tab, stray talk and sheets look for their game again.
+
+    A story that an option named stays, since its id is no thread's.
+    """
+    unplayed = {each.thread_id for each in placements}
+    unplayed -= {each.story_id for each in placements if each.tab == "ic"}
+    for each in read:
+        if each.story_id in unplayed:
+            each.story_id = None
 
 
 def _chosen(patterns: Mapping[str, str], thread: Thread) -> str | None:

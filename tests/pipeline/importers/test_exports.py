@@ -281,6 +281,16 @@ def test_a_later_import_finds_its_game_and_options_move_threads(home, tmp_path, 
         decided(home, tmp_path, ["A/road"], tabs={"inn": "ooc"})
 
 
+def test_talk_that_was_taken_for_play_joins_its_game_once_it_is_moved(home, tmp_path):
+    channels = ["A/inn", "A/lounge", "A/ooc"]
+    assert decided(home, tmp_path, channels) == ["inn=ic", "lounge=ic", "ooc=ooc"]
+    assert decided(home, tmp_path, channels, tabs={"lounge": "ooc"}) == [
+        "inn=ic lounge=ooc ooc=ooc"
+    ]
+    assert len(set(posts(home, "story_id"))) == 1
+    assert raw.snapshot(home).stories().collect()["title"].to_list() == ["inn"]
+
+
 def test_the_command_prints_what_it_decided(rpg, tmp_path):
     files = [write_discord_json(tmp_path, PLAY, name) for name in ("tavern", "lounge")]
     lines = rpg("import", *files, "--tab", "lounge=ooc", "--game", "Keep").stdout.splitlines()
