@@ -154,7 +154,7 @@ def render(story: dict[str, Any]) -> str:
     """The explained story for a terminal."""
     names = {character["character_id"]: character["name"] for character in story["characters"]}
     used = {story["reason"]}
-    lines = [f"{story['story_id']}  {story['title'] or ''}  ({story['split']})"]
+    lines = ["  ".join(filter(None, (story["story_id"], story["title"], f"({story['split']})")))]
     lines += [f"dropped: {story['reason']}"] if story["reason"] else []
     for character in story["characters"]:
         aliases = f" ({', '.join(character['aliases'])})" if character["aliases"] else ""

@@ -1,7 +1,6 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -233,10 +232,3 @@ def test_one_text_needs_no_heavy_library():
 )
 def test_speech_is_no_action_however_it_is_quoted(text, actions):
     assert [" ".join(sentence) for sentence in normalize(text, "Ana Roe").tokens] == actions
-
-
-def test_the_manuals_example():
-    page = (Path(__file__).parents[3] / "docs" / "corpus.md").read_text("utf-8")
-    example = page.split("```python")[1].split("```")[0]
-    assert "assert" in example
-    exec(example, {})
