@@ -24,14 +24,15 @@ FORMAT_VERSION = 1
 MAX_NAME_LENGTH = 200
 
 BAD_NAME = (
-    f"A name needs a letter or digit, and has one line of at most {MAX_NAME_LENGTH} characters"
+    f"A name needs a letter or digit, and one line of at most {MAX_NAME_LENGTH} visible characters"
 )
 
 
 def _checked_name(typed: str) -> str:
     """In one spelling, whether it was typed or pasted from a page."""
     name = unicodedata.normalize("NFC", " ".join(typed.split()))
-    is_one_line = len(typed.strip().splitlines()) == 1 and name.isprintable()
+    # The zero-width joiner is part of many emoji.
+    is_one_line = len(typed.strip().splitlines()) == 1 and name.replace("\u200d", "").isprintable()
     if not (is_one_line and any(map(str.isalnum, name)) and len(name) <= MAX_NAME_LENGTH):
         raise ValueError(BAD_NAME)
     return name
