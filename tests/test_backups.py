@@ -12,8 +12,8 @@ from warehouse.home import Home
 
 
 def test_a_backup_restores_and_lost_tables_come_back(tmp_path):
-    page = blocks(ROOT / "docs" / "backups.md")
-    back_up, restore = [block.text for block in page if block.language == "sh"]
+    page = blocks(ROOT / "docs" / "guides" / "backup.md")
+    back_up, restore, _ = [block.text for block in page if block.language == "sh"]
     rpg = Rpg(Home(tmp_path / "rpg-data"))
     with SampleForum(games(3)) as forum:
         crawl = "crawl", "--site", forum.url, "--delay", 0, "--contact", "t@example.org"
