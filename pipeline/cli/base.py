@@ -22,6 +22,9 @@ home_option = click.option(
     metavar="FOLDER",
     help="Where all state lives.  [default: RPG_HOME, else ./rpg-data]",
 )
+workers_option = click.option(
+    "--workers", type=int, help="Local worker processes.  [default: one a core]"
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 
 
@@ -93,6 +96,15 @@ def table(rows: Sequence[Mapping[str, Any]], decimals: int = 2) -> str:
         width = max(map(len, cells))
         columns.append([align(cell, width) for cell in cells])
     return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))
+
+
+def count_table(counts: Mapping[str, Any]) -> str:
+    return table([{"count": name, "value": value} for name, value in counts.items()])
+
+
+def printable(text: str) -> str:
+    """With spaces for control characters, so that a user's text cannot steer the terminal."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
 
 
 def cell_text(value: Any, decimals: int) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pipeline.cli.base import table
+from pipeline.cli.base import printable, table
 
 LISTED = 20
 SCENES_LISTED = 10
@@ -118,8 +118,7 @@ def _interval(row: Record, low: str = "score_low", high: str = "score_high") -> 
 def _short(value: Any, length: int = 50) -> Any:
     if not isinstance(value, str):
         return value
-    # Control characters in a story must not reach the terminal.
-    text = " ".join("".join(c if c.isprintable() else " " for c in value).split())
+    text = " ".join(printable(value).split())
     return text if len(text) <= length else text[: length - 1] + "…"
 
 

@@ -42,12 +42,14 @@ def code_versions(home: Home, graph: Graph) -> dict[str, str]:
     versions = {}
     for node in graph.values():
         if node.stored:
-            deps = set(node.deps) - (
-                {RELEASE_KIND} if pinned and node.stored.follows_pin else set()
-            )
+            deps = set(node.deps)
+            if pinned and node.stored.follows_pin:
+                deps.discard(RELEASE_KIND)
             names[node.name] = set(node.stored.settings).union(*(names.get(d, ()) for d in deps))
             own = flags.chosen(names[node.name], changed)
-            versions[node.name] = f"{node.code_version}" + f"+{digest(own)[:8]}" * bool(own)
+            versions[node.name] = f"{node.code_version}"
+            if own:
+                versions[node.name] += f"+{digest(own)[:8]}"
     return versions
 
 
@@ -103,5 +105,5 @@ def _still_stored(home: Home, last: Materialized) -> Artifact | None:
 def _describe(standing: Standing, kind: str) -> str:
     if standing.state == "missing":
         return f"Not current: rpg.toml's recipe asks for {kind}, which has not been built."
-    why = f": {standing.reason}" * bool(standing.reason)
+    why = f": {standing.reason}" if standing.reason else ""
     return f"Nothing was built. This is the current {kind}, and it is {standing.state}{why}."

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pipeline.cli.base import Output, command
+from pipeline.cli.base import Output, command, printable
 from pipeline.web.links import DEFAULT_PORT, LOOPBACK
 from warehouse.home import Home
 
@@ -46,11 +46,8 @@ def search(
 
 
 def _line(hit: "Hit") -> str:
-    # A post's control characters must not reach the terminal.
-    place, before, found, after = (
-        text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
-        for text in (f"{hit.story_id} {hit.tab} {hit.position}  {hit.post_id}", *hit[-3:])
-    )
+    place = printable(f"{hit.story_id} {hit.tab} {hit.position}  {hit.post_id}")
+    before, found, after = map(printable, hit[-3:])
     return f"{click.style(place, dim=True)}  {before}{click.style(found, bold=True)}{after}"
 
 

@@ -1,20 +1,17 @@
 """The command that finds who does what to whom."""
 
-import click
-
-from pipeline.cli.base import Output, command, materialize, table
+from pipeline.cli.base import Output, command, count_table, materialize, workers_option
 from warehouse.home import Home
 
 
 @command()
-@click.option("--workers", type=int, help="Local worker processes.  [default: one a core]")
+@workers_option
 def events(home: Home, workers: int | None) -> Output:
     """Parse the characters' actions into events, interactions and distinctive verbs."""
     built = materialize(home, ["events"], {"pipeline": {"workers": workers}}).artifacts["events"]
-    rows = [{"count": name, "value": value} for name, value in built.counts.items()]
     return Output(
         {"version": built.version, "path": built.path, "counts": built.counts},
-        f"{table(rows)}\n\nEvents {built.version}: {built.path}\n"
+        f"{count_table(built.counts)}\n\nEvents {built.version}: {built.path}\n"
         "`rpg browse` shows each character's verbs and partners.",
     )
 

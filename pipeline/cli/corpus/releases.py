@@ -77,7 +77,7 @@ def diff(home: Home, before: str, after: str) -> Output:
     for name in ("stories", "posts"):
         for kind in ("added", "removed", "changed"):
             if ids := getattr(tables[name], kind):
-                more = ", ... (all in --json)" * (len(ids) > _EXAMPLES)
+                more = ", ... (all in --json)" if len(ids) > _EXAMPLES else ""
                 lines.append(f"{name} {kind}: {', '.join(ids[:_EXAMPLES])}{more}")
     data = {"before": old.version, "after": new.version, "settings": settings}
     data["tables"] = {name: asdict(each) for name, each in tables.items()}

@@ -36,7 +36,9 @@ def splits(home: Home, new_deal: bool, seed: int | None, yes: bool) -> Output:
     sizes = split_sizes(release)
     text = table([{"split": split, **counts} for split, counts in sizes.items()])
     if new_deal:
-        text += f"\n\n{moved} stories moved." + " Train the models again." * bool(moved)
+        text += f"\n\n{moved} stories moved."
+    if moved:
+        text += " Train the models again."
     return Output({"version": release.version, "splits": sizes, "moved": moved}, text)
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pipeline.cli.base import Output, command, table
+from pipeline.cli.base import Output, command, count_table
 from warehouse.errors import RpgError
 from warehouse.home import Home
 
@@ -61,7 +61,7 @@ def crawl(home: Home, dry_run: bool, verbose: bool, **flags: Any) -> Output:
     if error and not (counts and isinstance(error, RpgError)):
         raise error
     assert counts
-    text = table([{"count": name, "value": value} for name, value in counts.items()])
+    text = count_table(counts)
     if left := counts["pages_left"]:
         hours = left * settings.delay / 3600
         text += f"\n\nAt least {left:,} pages are left ({hours:.1f} hours). Crawl again to go on."

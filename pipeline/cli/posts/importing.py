@@ -5,12 +5,13 @@ from pathlib import Path
 
 import click
 
-from pipeline.cli.base import Output, command, materialize, table
+from pipeline.cli.base import Output, command, materialize, printable, table
 from pipeline.importers.options import MARKUPS, ImportReport
 from warehouse.errors import InputError
 from warehouse.home import Home
 
 LISTED_THREADS = 100
+NAME_WIDTH = 60
 
 
 @command("import")
@@ -97,23 +98,18 @@ def _decisions(report: ImportReport) -> list[str]:
     if not report.threads:
         return []
     threads = sorted(report.threads, key=lambda thread: thread["story_id"] or "")
-    # A name comes from the file, so it must not steer the terminal.
     rows = [
         {
-            "thread": "".join(filter(str.isprintable, thread["name"] or thread["thread_id"] or ""))[
-                :60
-            ],
+            "thread": printable(thread["name"] or thread["thread_id"] or "")[:NAME_WIDTH],
             "tab": thread["tab"],
             "story": thread["story_id"],
         }
         for thread in threads[:LISTED_THREADS]
     ]
-    more = len(threads) - len(rows)
-    return [
-        table(rows),
-        *[f"and {more:,} more, which --json lists"] * bool(more),
-        "To change this, import again with --tab THREAD=TAB or --game THREAD=NAME.",
-    ]
+    lines = [table(rows)]
+    if more := len(threads) - len(rows):
+        lines.append(f"and {more:,} more, which --json lists")
+    return [*lines, "To change this, import again with --tab THREAD=TAB or --game THREAD=NAME."]
 
 
 COMMANDS = [import_]

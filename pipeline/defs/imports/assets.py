@@ -11,6 +11,8 @@ from pipeline.defs.resources import Warehouse
 from pipeline.importers import ImportReport, import_files
 from pipeline.sample_home import refuse_sample_home
 
+LOGGED_THREADS = 200
+
 
 class ImportConfig(dg.Config):
     files: list[str] = Field([], description="Tables, or exports of Discord, Telegram or forum-dl.")
@@ -50,6 +52,7 @@ def _tell(context: dg.AssetExecutionContext, warehouse: Warehouse, report: Impor
     if warehouse.built:
         warehouse.built.import_report = report
     # A thread's name may hold a handle, so the history gets its id.
-    places = [f"{t['thread_id']}: {t['tab']} of {t['story_id']}" for t in report.threads[:200]]
+    threads = report.threads[:LOGGED_THREADS]
+    places = [f"{t['thread_id']}: {t['tab']} of {t['story_id']}" for t in threads]
     if lines := report.notes + places:
         context.log.info("\n".join(lines))
