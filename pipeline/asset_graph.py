@@ -15,6 +15,7 @@ import pipeline
 import rpg_crawler
 import warehouse
 from modeling.vectors.spacy_model import cache_folder
+from pipeline.settings import ASSETS_VARIABLE
 from pipeline.versioning.graph import Graph, Node, Stored
 from warehouse.artifacts import digest
 from warehouse.errors import RpgError
@@ -24,15 +25,24 @@ from warehouse.files import read_json, write_json
 _PACKAGES = (pipeline, modeling, rpg_crawler, warehouse)
 
 
-@cache
 def asset_graph() -> Graph:
+    # The user's file can import anything, so there is no telling when it has changed.
+    return _from_dagster() if os.environ.get(ASSETS_VARIABLE) else remembered_graph()
+
+
+def _from_dagster() -> Graph:
+    from pipeline.defs.loading import load_graph
+
+    return load_graph()
+
+
+@cache
+def remembered_graph() -> Graph:
     memo, source = cache_folder() / "graphs" / f"{digest(__file__)}.json", _source_digest()
     with suppress(OSError, RpgError):
         if (known := read_json(memo)) and known["source"] == source:
             return {node["name"]: _node(node) for node in known["nodes"]}
-    from pipeline.defs import load_graph
-
-    graph = load_graph()
+    graph = _from_dagster()
     with suppress(OSError):
         write_json(memo, {"source": source, "nodes": list(map(asdict, graph.values()))})
     return graph

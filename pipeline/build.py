@@ -32,7 +32,7 @@ def build(
     """
     graph = asset_graph()
     if unknown := [name for name in targets if name not in graph]:
-        raise InputError(f"There is no asset {unknown[0]}. They are: {list(graph)}")
+        raise InputError(f"There is no asset {unknown[0]}. The choices are {', '.join(graph)}.")
     load_settings(home, overrides or {})
     finish_pending(home)  # It can remove the pin from rpg.toml.
     planner = Planner(home, graph, overrides or {}, () if keep_flags else targets)

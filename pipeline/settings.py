@@ -18,6 +18,9 @@ from warehouse.settings import Section, lasting_values
 
 Overrides = Mapping[str, Mapping[str, Any]]
 
+ASSETS_VARIABLE = "RPG_ASSETS"
+"""Names a Python file of the user's own assets."""
+
 _CRON_FIELDS = {
     "minute": (0, 59),
     "hour": (0, 23),

@@ -40,7 +40,7 @@ def shared():
 @pytest.fixture(autouse=True, scope="session")
 def _no_outside_settings(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("RPG_HOME", "RPG_SCHEDULER", "DAGSTER_HOME"):
+        for name in ("RPG_HOME", "RPG_ASSETS", "RPG_SCHEDULER", "DAGSTER_HOME"):
             patch.delenv(name, raising=False)
         patch.setenv("HF_HUB_OFFLINE", "1")
         patch.setenv("HF_HOME", str(tmp_path_factory.mktemp("huggingface")))

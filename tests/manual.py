@@ -8,6 +8,7 @@ import subprocess
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 from click.testing import CliRunner
 
@@ -54,7 +55,7 @@ def has_examples(page):
 def follow(page):
     """Run the page's blocks in order, in the current folder. Gives what they printed."""
     variables = {"__name__": "example"}
-    with redirect_stdout(io.StringIO()) as printed:
+    with redirect_stdout(io.StringIO()) as printed, patch.dict(os.environ):
         for block in (block for block in blocks(page) if block.runs):
             if block.file:
                 Path(block.file).parent.mkdir(parents=True, exist_ok=True)
@@ -75,6 +76,9 @@ def run(line):
     # Without a site the examples use the test's forum; with one they might reach the real one.
     assert "--site" not in line
     assert "rpg crawl" not in line or "--home" not in line
+    if variable := re.fullmatch(r"export (\w+)=(\S+)", line):
+        os.environ[variable[1]] = variable[2]
+        return ""
     if line.startswith("rpg ") and not re.search(r"[|<>$*&;`]", line.partition(" #")[0]):
         arguments = shlex.split(line, comments=True)[1:]
         result = CliRunner().invoke(main, arguments, input="y\n", catch_exceptions=False)

@@ -4,9 +4,10 @@ from typing import Any
 
 import click
 
-from pipeline.cli.base import Output, command, materialize, table
+from pipeline.cli.base import Output, command, count_table, materialize, workers_option
 from pipeline.cli.models.using import device_option, recipe_option
-from warehouse.artifacts import Artifact
+from pipeline.web.links import REPORT_FILE
+from warehouse.artifacts import CURRENT, Artifact
 from warehouse.errors import InputError
 from warehouse.home import Home
 
@@ -20,7 +21,7 @@ def _warn(release: Artifact) -> list[str]:
 
 
 @command()
-@click.option("--workers", type=int, help="Local worker processes.  [default: one a core]")
+@workers_option
 @click.option(
     "--action-rule",
     type=click.Choice(["paper", "subject"], case_sensitive=False),
@@ -40,7 +41,6 @@ def build(home: Home, workers: int | None, action_rule: str | None) -> Output:
     }
     release = materialize(home, stages, flags).artifacts["corpus"]
     warnings = _warn(release)
-    rows = [{"count": name, "value": value} for name, value in release.counts.items()]
     return Output(
         {
             "version": release.version,
@@ -48,7 +48,7 @@ def build(home: Home, workers: int | None, action_rule: str | None) -> Output:
             "counts": release.counts,
             "warnings": warnings,
         },
-        f"{table(rows)}\n\nRelease {release.version}: {release.path}",
+        f"{count_table(release.counts)}\n\nRelease {release.version}: {release.path}",
     )
 
 
@@ -60,26 +60,33 @@ def report(home: Home, recipe: str | None) -> Output:
     page = built.artifacts["report"]
     if stale := page.spec.settings["stale"]:
         click.echo(f"Stale, and marked so: {', '.join(stale)}. `rpg run` rebuilds.", err=True)
-    path = page.path / "report.html"
+    path = page.path / REPORT_FILE
     return Output({"path": path}, str(path))
 
 
 @command()
+@click.argument("names", metavar="[ASSET]...", nargs=-1)
 @recipe_option
 @click.option("--minutes", type=float, help="Cut each model's training short after this long.")
 @device_option
-def run(home: Home, **train: str | float | None) -> Output:
-    """Bring everything stale up to date; crawl only if rpg.toml gives a contact."""
+def run(home: Home, names: tuple[str, ...], **train: str | float | None) -> Output:
+    """Bring everything stale up to date; crawl only if rpg.toml gives a contact.
+
+    With the names of assets, build only those and what they need.
+    """
     from pipeline.asset_graph import asset_graph
     from pipeline.build import build
     from pipeline.settings import load_settings
 
     crawl = ["forum_posts"] if load_settings(home).crawl.contact else []
-    others = [name for name, node in asset_graph().items() if not node.is_raw]
-    built = build(home, crawl + others, {"train": train}, keep_flags=True).or_raise()
-    _warn(built.artifacts["corpus"])
+    everything = crawl + [name for name, node in asset_graph().items() if not node.is_raw]
+    built = build(home, names or everything, {"train": train}, keep_flags=True).or_raise()
+    if release := built.artifacts.get("corpus"):
+        _warn(release)
     versions = {name: artifact.version for name, artifact in built.artifacts.items()}
-    page = built.artifacts["report"].path / "report.html"
+    if names:
+        return Output({"versions": versions}, f"Up to date: {', '.join(names)}")
+    page = built.artifacts["report"].path / REPORT_FILE
     return Output({"versions": versions, "report": page}, f"All up to date. Report: {page}")
 
 
@@ -92,7 +99,6 @@ def path(home: Home, name: str, recipe: str | None, stable: bool) -> Output:
     from pipeline.asset_graph import asset_graph
     from pipeline.versioning.planner import Planner
     from pipeline.versioning.staleness import Survey
-    from warehouse.artifacts import CURRENT
 
     graph, asset = asset_graph(), name.lower().replace("-", "_")
     stored = [node.name for node in graph.values() if node.stored]
@@ -103,7 +109,7 @@ def path(home: Home, name: str, recipe: str | None, stable: bool) -> Output:
     artifact = planner.require(asset)
     found = artifact.path.with_name(CURRENT) if stable else artifact.path
     if asset == "report":
-        found /= "report.html"
+        found /= REPORT_FILE
         if planner.plan(asset).spec.version != artifact.version:
             sections = Survey(planner, verify=False).behind(graph[asset])
             behind = "".join(f" {it.node.name} is {it.state}." for it in sections)

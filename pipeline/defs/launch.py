@@ -29,8 +29,9 @@ def launch(
         for table, keys in given_only(planner.overrides).items()
     }
     job = definitions(home, built).resolve_implicit_global_asset_job_def()
+    has_plain = any(graph[name].is_plain for name in assets)
     with open_instance(home) as instance, _as_the_default(home):
-        if any(graph[name].is_plain for name in assets):
+        if has_plain:
             # A plain asset is recorded as made from the versions that the history shows.
             mirror(instance, Planner(home, graph), code_versions(home, graph))
         result = job.execute_in_process(
@@ -48,14 +49,14 @@ def launch(
         event.materialization.asset_key.to_user_string()
         for event in result.get_asset_materialization_events()
     }
-    if set(assets) - made and not result.success and not built.errors:
+    # An unfinished crawl fails its check, which is no error unless it held back another asset.
+    if not result.success and not built.errors and (has_plain or set(assets) - made):
         built.errors.append(RpgError(f"The run stopped early. {' '.join(_causes(result))}"))
 
 
 def _causes(result: dg.ExecuteInProcessResult) -> list[str]:
-    checks = result.get_asset_check_evaluations()
-    if failed := [check.description or check.check_name for check in checks if not check.passed]:
-        return failed
+    if failed := [check for check in result.get_asset_check_evaluations() if not check.passed]:
+        return [check.description or f"The check {check.check_name} failed." for check in failed]
     return [
         f"{event.step_key} failed: {(error.cause or error).to_string()}"
         for event in result.get_step_failure_events()

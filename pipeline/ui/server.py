@@ -9,16 +9,15 @@ import sys
 import warnings
 from contextlib import suppress
 
-from pipeline.defs import load_graph
+from pipeline.defs.loading import load_graph
 from pipeline.defs.mirror import code_versions, mirror
 from pipeline.defs.report.assets import URL_VARIABLE
 from pipeline.history.instance import declare_pools, open_instance
 from pipeline.ui.report_link import serve_report
 from pipeline.versioning.planner import Planner
+from pipeline.web.links import LOOPBACK
 from warehouse.errors import InputError
 from warehouse.home import HOME_VARIABLE, Home
-
-LOOPBACK = "127.0.0.1"
 
 
 def serve(home: Home, port: int) -> None:

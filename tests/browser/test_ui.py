@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from pipeline.defs import load_assets, load_graph
+from pipeline.defs.loading import load_assets, load_graph
 from tests.browser.pages import PATIENCE_MS, open_offline, sticks_out
 from tests.homes import QUICK_TRAINING, add_games
 from tests.servers import finished_runs, running_ui

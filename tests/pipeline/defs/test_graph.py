@@ -2,26 +2,25 @@
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import dagster as dg
+import polars as pl
 import pytest
 
-import pipeline
-from pipeline.asset_graph import asset_graph
-from pipeline.defs import load_graph
+from pipeline.asset_graph import asset_graph, remembered_graph
 from pipeline.defs.graph import read_graph, stored
+from pipeline.defs.loading import load_graph
 from pipeline.plans.corpus import normalized_tokens
 from pipeline.settings import SECTIONS
 from pipeline.versioning.planner import Planner
 from tests.homes import add_games
+from tests.manual import ROOT, blocks
+from warehouse import open_release
 from warehouse.errors import InputError
 
-ROOT = Path(pipeline.__file__).parents[1]
 # One process runs them all, since each would otherwise import Dagster anew.
 COMMANDS = """
 import json, sys
@@ -33,15 +32,18 @@ from warehouse.home import Home
 print(json.dumps([key.to_user_string() for key in defs().resolve_all_asset_keys()]))
 for step in json.loads(sys.argv[2]):
     if step == "build it":
-        build(Home.resolve(sys.argv[1]), ["longest_stories"]).or_raise()
+        build(Home.resolve(sys.argv[1]), ["busiest_characters"]).or_raise()
     else:
         main([*step.split("|"), "--home", sys.argv[1], "--json"], standalone_mode=False)
 """
 
 
+def own_assets():
+    return next(it.text for it in blocks(ROOT / "docs" / "guides" / "own-asset.md") if it.file)
+
+
 def test_the_manual_s_plain_asset_is_in_the_ui_rpg_run_and_rpg_status(whole, tmp_path):
-    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
-    name, code = re.search(r"(?s)```python\n# (pipeline/defs/\S+)\n(.*?)```", page).groups()
+    name, code = "pipeline/defs/busiest/assets.py", own_assets()
     checkout = tmp_path / "checkout"
     shutil.copytree(ROOT / "pipeline", checkout / "pipeline")
     (checkout / name).parent.mkdir()
@@ -59,18 +61,37 @@ def test_the_manual_s_plain_asset_is_in_the_ui_rpg_run_and_rpg_status(whole, tmp
     )
     assert done.returncode == 0, done.stderr[-3000:]
     keys, *answers = map(json.loads, done.stdout.splitlines())
-    assert "longest_stories" in keys
-    rows = [
-        row for it in answers for row in it.get("assets", ()) if row["asset"] == "longest_stories"
-    ]
+    assert "busiest_characters" in keys
+    listed = (row for answer in answers for row in answer.get("assets", ()))
+    rows = [row for row in listed if row["asset"] == "busiest_characters"]
     assert [row["state"] for row in rows] == ["missing", "fresh", "stale", "fresh"]
     assert rows[2]["why"] == "corpus changed"
-    assert len((whole.root / "longest_stories.csv").read_text().splitlines()) == 1 + 9
+    busiest = pl.read_csv(whole.root / "busiest_characters.csv")
+    assert busiest["actions"].sum() == open_release(whole.root).counts["actions"]
+
+
+def test_a_check_in_the_user_s_own_file_can_fail_a_run(home, rpg, tmp_path, monkeypatch):
+    add_games(home, 1)
+    (file := tmp_path / "strict_assets.py").write_text(own_assets().replace("> 0", "> 9999"))
+    monkeypatch.setenv("RPG_ASSETS", str(file))
+    assert "somebody_acts" in rpg("run", "busiest_characters", exit_code=1).stderr
+    assert "The choices are" in rpg("run", "busiest", exit_code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("absent.py", "no Python file"), ("a.b.py", "no Python file"), ("json.py", "Rename")],
+)
+def test_an_own_file_that_cannot_be_loaded_is_named(rpg, tmp_path, monkeypatch, name, message):
+    for present in ("a.b.py", "json.py"):
+        (tmp_path / present).touch()
+    monkeypatch.setenv("RPG_ASSETS", str(tmp_path / name))
+    assert message in rpg("status", exit_code=2).stderr
 
 
 def test_the_remembered_graph_is_dagster_s():
     for _ in ("read from Dagster or the cache", "read from the cache"):
-        asset_graph.cache_clear()
+        remembered_graph.cache_clear()
         assert asset_graph() == load_graph()
         assert list(asset_graph()) == list(load_graph())
 

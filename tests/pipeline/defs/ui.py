@@ -7,7 +7,8 @@ import pytest
 from dagster._core.asset_graph_view.asset_graph_view import AssetGraphView
 from dagster._core.definitions.data_version import CachingStaleStatusResolver
 
-from pipeline.defs import defs, load_graph
+from pipeline.defs import defs
+from pipeline.defs.loading import load_graph
 from pipeline.history.instance import open_instance
 from pipeline.history.records import latest
 from tests.conftest import Rpg
