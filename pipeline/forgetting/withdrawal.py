@@ -138,9 +138,10 @@ def _holds_them(
         return text.str.contains_any(words) if words else pl.lit(False)
 
     heading = pl.concat_str("title", pl.col("tags").list.join(" "), "url", ignore_nulls=True)
+    # Ids first: they settle most releases, and a search for their words takes seconds to prepare.
     searches = (
-        ("stories", by_them | pl.col("story_id").is_in(story_ids) | repeats(heading)),
         ("posts", by_them | pl.col("post_id").is_in(post_ids)),
+        ("stories", by_them | pl.col("story_id").is_in(story_ids) | repeats(heading)),
         ("posts", repeats(pl.col("text"))),
     )
     try:
