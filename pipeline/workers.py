@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from multiprocessing.connection import wait
+from multiprocessing.process import BaseProcess
 
 from pipeline.settings import PipelineSettings
 from warehouse.errors import InputError, RpgError
@@ -50,6 +51,19 @@ def pool(settings: PipelineSettings, *, threads: bool = False) -> Iterator[Execu
 
 
 @contextmanager
+def pool_for_few(settings: PipelineSettings, tasks: int) -> Iterator[Executor]:
+    """For a few long tasks, which share the cores out. The end of the block stops them."""
+    if address := scheduler_address(settings):
+        with cluster(address) as executor:
+            yield executor
+    else:
+        cores, before = local_workers(settings), set(multiprocessing.active_children())
+        with _processes(min(cores, tasks), threads=max(1, cores // tasks)) as executor:
+            yield executor
+            _kill_children(but=before)
+
+
+@contextmanager
 def cluster(address: str) -> Iterator[Executor]:
     try:
         from distributed import Client
@@ -69,21 +83,25 @@ def cluster(address: str) -> Iterator[Executor]:
 
 
 @contextmanager
-def _processes(count: int) -> Iterator[Executor]:
+def _processes(count: int, threads: int = 1) -> Iterator[Executor]:
     before = set(multiprocessing.active_children())
     context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(count, context, _start_worker) as executor:
+    with ProcessPoolExecutor(count, context, _start_worker, (threads,)) as executor:
         try:
             yield executor
         except BaseException:
-            # The workers of a script's background job can inherit a SIGTERM that is ignored.
-            for child in set(multiprocessing.active_children()) - before:
-                child.kill()
+            _kill_children(but=before)
             raise
 
 
-def _start_worker() -> None:
-    os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"))
+def _kill_children(*, but: set[BaseProcess]) -> None:
+    # The workers of a script's background job can inherit a SIGTERM that is ignored.
+    for child in set(multiprocessing.active_children()) - but:
+        child.kill()
+
+
+def _start_worker(threads: int) -> None:
+    os.environ.update(dict.fromkeys(_THREAD_LIMITS, str(threads)))
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 

@@ -4,7 +4,6 @@ import sys
 import time
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Executor, Future
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any, Self
@@ -12,7 +11,7 @@ from typing import Any, Self
 import dagster as dg
 from pydantic import PrivateAttr
 
-from pipeline import workers
+from pipeline.defs import side_by_side
 from pipeline.defs.config import table_config
 from pipeline.defs.failures import as_failure
 from pipeline.defs.metadata import Results, artifact_metadata, check_results, tell
@@ -65,8 +64,7 @@ class Warehouse(dg.ConfigurableResource[Any]):
 
     _planner: Planner = PrivateAttr()
     _closing: ExitStack = PrivateAttr()
-    _cluster: Executor | None = PrivateAttr(None)
-    _sent: dict[str, Future[tuple[Artifact, bool]]] = PrivateAttr(default_factory=dict)
+    _trainings: side_by_side.Trainings | None = PrivateAttr(None)
 
     @property
     def settings(self) -> Settings:
@@ -166,14 +164,17 @@ class Warehouse(dg.ConfigurableResource[Any]):
 
     def _run(self, context: dg.AssetExecutionContext, plan: Plan) -> tuple[Artifact, bool]:
         node = self.graph[context.asset_key.to_user_string()]
-        address = workers.scheduler_address(self.settings.pipeline)
-        if not (address and node.pool == TRAINING_POOL):
-            return plan.publish(partial(tell, context))
-        self._cluster = self._cluster or self._closing.enter_context(workers.cluster(address))
-        # Assets run one after another, so the first model sends all that share its inputs.
-        for name in context.run.step_keys_to_execute or [op.name for op in context.job_def.nodes]:
-            other = self.graph.get(name)
-            is_sibling = other and (other.pool, other.deps) == (node.pool, node.deps)
-            if is_sibling and name not in self._sent:
-                self._sent[name] = self._cluster.submit(self._planner.checked_plan(name).publish)
-        return self._sent[node.name].result()
+        log = partial(tell, context)
+        if node.pool == TRAINING_POOL and not self._trainings:
+            # Assets run one after another, so the first model starts all that share its inputs.
+            names = context.run.step_keys_to_execute or [op.name for op in context.job_def.nodes]
+            plans = {
+                name: self._planner.checked_plan(name)
+                for name, other in self.graph.items()
+                if name in names and (other.pool, other.deps) == (node.pool, node.deps)
+            }
+            if side_by_side.is_worthwhile(plans):
+                self._trainings = self._closing.enter_context(side_by_side.started(plans))
+        if self._trainings and node.name in self._trainings.futures:
+            return self._trainings.result(node.name, log)
+        return plan.publish(log)

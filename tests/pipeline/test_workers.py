@@ -14,6 +14,7 @@ from distributed import Client
 
 from pipeline import workers
 from pipeline.corpus.stages import partitions
+from pipeline.defs import side_by_side
 from pipeline.settings import PipelineSettings
 from tests.conftest import Rpg
 from tests.homes import QUICK_TRAINING, add_games
@@ -76,6 +77,24 @@ def test_a_cluster_builds_what_one_machine_does_though_a_worker_dies(
         lambda dask_scheduler: dask_scheduler.task_prefixes["publish"].state_counts["memory"]
     )
     assert done == 2
+
+
+def test_models_train_side_by_side_and_a_failure_stops_only_its_own(home, rpg, monkeypatch):
+    monkeypatch.setattr(side_by_side, "MIN_TOKENS", 0)
+    monkeypatch.setattr("modeling.lm.training.trainer.train", None)  # so not in this process
+    add_games(home, 4)
+    home.settings_file.write_text(f"{QUICK_TRAINING}\nlearning_rate = 1e4\n[pipeline]\nworkers = 2")
+    stderr = rpg("train", "char-lm", "matcher", exit_code=1).stderr
+    assert "diverged" in stderr and "Traceback" not in stderr
+    assert Store(home).current("matcher-best")
+    assert not list(home.work.glob("*/progress.txt"))
+
+
+def test_trainings_that_are_still_running_stop_with_their_run():
+    with workers.pool_for_few(PipelineSettings(workers=1), tasks=1) as pool:
+        pid = pool.submit(os.getpid).result()
+        pool.submit(time.sleep, 600)
+    assert not is_alive(pid)
 
 
 def test_no_scheduler_at_the_address_is_named(home, rpg, monkeypatch):
