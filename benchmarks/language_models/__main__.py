@@ -5,7 +5,6 @@ On a CPU, times are CPU seconds on one thread; on a GPU, wall seconds.
 """
 
 import argparse
-import json
 import tempfile
 import time
 from collections.abc import Callable
@@ -15,21 +14,22 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from benchmarks.language_models.agreement import gaps
 from benchmarks.language_models.paper_size import write_stand_in
 from benchmarks.language_models.textbook import Textbook
-from modeling.lm.data.documents import training_documents
 from modeling.lm.data.texts import Texts
 from modeling.lm.data.vocabulary import PretrainedVectors
 from modeling.lm.devices import choose_device
-from modeling.lm.model import LanguageModel
-from modeling.lm.recipes import MODELS, Recipe, best_recipe, paper_recipe
-from modeling.lm.scoring import perplexity
+from modeling.lm.recipes import (
+    LARGE_CORPUS_TOKENS,
+    MODELS,
+    SMALL_CORPUS_TOKENS,
+    Recipe,
+    best_recipe,
+    paper_recipe,
+)
 from modeling.lm.training.options import TrainingOptions
 from modeling.lm.training.trainer import Trainer, train
-
-SCORE_TOLERANCE = 1e-3
-# The devices draw different random numbers. On one CPU, that alone moves so short a run by 7%.
-LEARNING_TOLERANCE = 0.1
 
 
 @dataclass
@@ -37,7 +37,6 @@ class Bench:
     texts: Texts
     vectors: PretrainedVectors
     device: str
-    timed_epochs: int | None = None
 
     def now(self) -> float:
         if self.device == "cpu":
@@ -63,8 +62,7 @@ class Bench:
         trainer = Trainer(
             MODELS[name], recipe, self.texts, self.vectors, TrainingOptions(device=self.device)
         )
-        documents = training_documents(MODELS[name], recipe, self.texts)
-        stream = trainer.model.stream(documents, self.texts.lexicon, recipe.window)
+        stream = trainer.stream
         plan = stream.shuffled(trainer.batch_size, [0])
         steps = 2 if self.device == "cpu" else 30
         ours = self.seconds_a_step(
@@ -88,76 +86,28 @@ class Bench:
                     )
 
     def agreement(self) -> None:
-        """The same weights must score alike on both devices, and both must learn alike."""
-        dev, sides = self.texts.split("action", "dev"), self.texts.sides("action")
-        for label, recipe in self.recipes("action-lms").items():
-            short = replace(recipe, epochs=0.2, pretraining_epochs=0)
-            there, here = (
-                train(
-                    MODELS["action-lms"],
-                    short,
-                    self.texts,
-                    self.vectors,
-                    TrainingOptions(device=device),
-                )
-                for device in (self.device, "cpu")
-            )
-            with tempfile.TemporaryDirectory() as folder:
-                there.save(Path(folder))
-                copy = LanguageModel.load(Path(folder), "cpu")
-            scores = [m.scorer(dev, sides, self.texts.lexicon).log_probs() for m in (there, copy)]
-            gap = np.abs(np.concatenate(scores[0]) - np.concatenate(scores[1])).max()
-            learnt, on_cpu = perplexity(scores[0]) or np.inf, here.training["dev_perplexity"]
-            print(
-                f"{label}: largest gap in a token's log-probability {gap:.1e}; dev perplexity "
-                f"after {here.training['steps']} steps {learnt:.2f}, on the CPU {on_cpu:.2f}"
-            )
-            if not (gap < SCORE_TOLERANCE and abs(learnt / on_cpu - 1) < LEARNING_TOLERANCE):
-                raise SystemExit(f"{self.device} and the CPU disagree.")
+        """Every network that `rpg train` can build, for both kinds of text."""
+        sizes = {"small": 0, "medium": SMALL_CORPUS_TOKENS, "large": LARGE_CORPUS_TOKENS}
+        failed = False
+        for name, task in MODELS.items():
+            recipes = {f"best, {size}": best_recipe(tokens) for size, tokens in sizes.items()}
+            for label, recipe in ({"paper": paper_recipe(name)} | recipes).items():
+                found = gaps(task, recipe, self.texts, self.vectors, self.device)
+                failed |= not found.are_rounding
+                print(f"{name}, {label}: {found}")
+        if failed:
+            raise SystemExit(f"{self.device} and the CPU disagree.")
 
     def paper_size(self) -> None:
         """All four `paper` models for all their epochs, with reading and dev scoring."""
         with tempfile.TemporaryDirectory() as folder:
-            vectors = write_stand_in(Path(folder))
-            total = 0.0
-            for name, task in MODELS.items():
-                start, whole = self.now(), paper_recipe(name)
-                recipe = replace(whole, patience=1_000, epochs=self.timed_epochs or whole.epochs)
-                model = train(
-                    task, recipe, Texts(Path(folder)), vectors, TrainingOptions(device=self.device)
-                )
-                first, *_, last = model.training["curve"]
-                an_epoch = (last["seconds"] - first["seconds"]) / (recipe.epochs - 1)
-                seconds = self.now() - start + an_epoch * (whole.epochs - recipe.epochs)
-                total += seconds
-                print(
-                    f"{name}: {len(model.vocabulary):,} words, {first['tokens']:,} tokens an epoch "
-                    f"in {an_epoch:.2f} s, {whole.epochs} epochs in {seconds:.0f} s"
-                )
-            print(f"All four{', projected' if self.timed_epochs else ''}: {total:.0f} s")
-
-    def catch_up(self, paper_model: Path) -> None:
-        """Time for `best` to reach the final dev perplexity of the paper's ACTION-LM."""
-        record = json.loads((paper_model / "model.json").read_bytes())["training"]
-        goal = record["dev_perplexity"]
-        tokens = next(p["tokens"] for p in record["curve"] if p["step"] == record["kept_step"])
-        projected = tokens / self.rates("action-lm", paper_recipe("action-lm"))[1]
-        print(f"Textbook: {goal:.2f} after {tokens:,} tokens, a projected {projected:,.0f} s")
-        for epochs in (0.3, 0.4, 0.5, 0.75, 1):
-            recipe = replace(self.recipes("action-lm")["best"], epochs=epochs, pretraining_epochs=0)
+            vectors, options = write_stand_in(Path(folder)), TrainingOptions(device=self.device)
             start = self.now()
-            model = train(
-                MODELS["action-lm"],
-                recipe,
-                self.texts,
-                self.vectors,
-                TrainingOptions(device=self.device),
-            )
-            seconds, reached = self.now() - start, model.training["dev_perplexity"]
-            print(f"best, {epochs} epochs: {reached:.2f} in {seconds:.0f} s")
-            if reached <= goal:
-                print(f"Ratio: {projected / seconds:.0f}")
-                return
+            for name, task in MODELS.items():
+                recipe = replace(paper_recipe(name), patience=1_000)
+                record = train(task, recipe, Texts(Path(folder)), vectors, options).training
+                print(f"{name}: {record['tokens']:,} tokens in {record['seconds']:.0f} s")
+            print(f"All four: {self.now() - start:.0f} s")
 
 
 def main() -> None:
@@ -166,13 +116,6 @@ def main() -> None:
     parser.add_argument("vectors", type=Path)
     parser.add_argument("--device", default="auto")
     parser.add_argument("--only", nargs="*", choices=["agreement", "speed", "paper_size"])
-    parser.add_argument("--paper-model", type=Path, help="a paper ACTION-LM to catch up with")
-    parser.add_argument(
-        "--timed-epochs",
-        type=int,
-        choices=range(2, 15),
-        help="at the paper's size, time so many epochs and project the rest",
-    )
     options = parser.parse_args()
     device = choose_device(options.device)
     if device.type == "cpu":
@@ -180,12 +123,10 @@ def main() -> None:
     name = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
     print(f"PyTorch {torch.__version__} on {name}")
     texts, vectors = Texts(options.release), PretrainedVectors.read(options.vectors)
-    bench = Bench(texts, vectors, str(device), options.timed_epochs)
+    bench = Bench(texts, vectors, str(device))
     usual = ["speed"] if device.type == "cpu" else ["agreement", "speed", "paper_size"]
     for part in usual if options.only is None else options.only:
         getattr(bench, part)()
-    if options.paper_model:
-        bench.catch_up(options.paper_model)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from modeling.lm.data.batches import Batch
 from modeling.lm.model import LanguageModel
-from modeling.lm.networks.base import Dropout
+from modeling.lm.networks.noise import Draws, Dropout
 from modeling.lm.networks.softmax import exact_log_probs
 from modeling.lm.recipes import Recipe
 
@@ -45,7 +45,7 @@ class EagerPointer(nn.Module):
         super().__init__()
         self.network = model.network
         self.state = model.network.initial_state(batch_size)
-        self.dropout = Dropout(torch.Generator(model.device), model.recipe.dropout)
+        self.dropout = Dropout(Draws(0, model.device), model.recipe.dropout)
 
     def forward(self, batch: Batch) -> Tensor:
         prediction = self.network(batch, self.state, self.dropout)

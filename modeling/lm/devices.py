@@ -105,14 +105,14 @@ def threads_for(width: int) -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-def mixed_precision(device: torch.device) -> torch.autocast:
+def mixed_precision(device: torch.device, wanted: bool = True) -> torch.autocast:
     """bfloat16 products where the hardware has them; emulation would be slower than float32."""
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         native = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
     kind = "cuda" if device.type == "cuda" else "cpu"
-    return torch.autocast(kind, torch.bfloat16, enabled=native, cache_enabled=False)
+    return torch.autocast(kind, torch.bfloat16, enabled=wanted and native, cache_enabled=False)
 
 
 @contextmanager

@@ -72,14 +72,27 @@ class Sampling:
         return int(tokens[torch.multinomial(shares, 1, generator=generator)])
 
 
+def repeats(tokens: list[int]) -> list[int]:
+    """The next tokens that would repeat two words of this sentence, or three of the text."""
+    start = max((place + 1 for place, token in enumerate(tokens) if token == EOS), default=0)
+    return [
+        text[place]
+        for text, reach in ((tokens[start:], 1), (tokens, 2))
+        for place in range(reach, len(text))
+        if text[place - reach : place] == text[-reach:] and text[place] != EOS
+    ]
+
+
 @torch.no_grad()
 def continue_tokens(
     network: Network,
     stream_of: Callable[[list[int]], Stream],
     prime: list[int],
     sampling: Sampling,
+    *,
+    may_repeat: bool,
 ) -> list[int]:
-    """The prime and what follows it. `stream_of` lays tokens out as the network reads them."""
+    """What follows the prime. `stream_of` lays tokens out as the network reads them."""
     if len(prime) >= MAX_TOKENS:
         raise InputError(f"The prime has {len(prime)} tokens; the limit is {MAX_TOKENS}.")
     tokens, sentences = list(prime), 0
@@ -95,10 +108,10 @@ def continue_tokens(
         windows_read += len(finished)
         prediction = network(stream.batch(last), copy.deepcopy(state))
         log_probs = next_log_probs(network, prediction, (stream.tokens - 1) % stream.window).cpu()
-        log_probs[[UNK, BOS]] = -torch.inf
-        token = sampling.choose(log_probs, generator)
-        sentences += token == EOS
+        repeated = [] if may_repeat else repeats(tokens)
+        log_probs[[UNK, BOS, *(t for t in repeated if t < len(log_probs))]] = -torch.inf
+        tokens.append(sampling.choose(log_probs, generator))
+        sentences += tokens[-1] == EOS
         if sentences >= sampling.sentences:
             break
-        tokens.append(token)
-    return tokens
+    return tokens[len(prime) :]

@@ -21,12 +21,16 @@ from modeling.lm.networks.base import Network
 from modeling.lm.networks.best import PointerNetwork
 from modeling.lm.networks.paper import PaperNetwork
 from modeling.lm.recipes import SCORED_WORDS, Recipe, Task
-from modeling.lm.scoring import PassageScorer
+from modeling.lm.scoring import PassageScorer, TextScore
 from modeling.lm.stored import FORMAT_VERSION, migrated_weights
 from warehouse.artifacts import require_known_format
 from warehouse.errors import InputError, RpgError
 
 _PAPER_SCORING_WINDOW = 128  # that network's scores do not depend on the window
+
+
+def _sentences(text: str | Sentences) -> Sentences:
+    return split_words(text) if isinstance(text, str) else text
 
 
 @dataclass
@@ -49,8 +53,19 @@ class LanguageModel:
         return self.network.output_bias.device
 
     def generate(
+        self, prime: str | Sentences = "ENT", context: str | Sentences = "", **options: Any
+    ) -> str:
+        """The prime and its `continuation`, which takes the `options`.
+
+        Strings are words separated by spaces; `context` is the character's other text.
+        """
+        opening = [word for sentence in _sentences(prime) for word in (*sentence, "<eos>")][:-1]
+        text = " ".join([*opening, *self.continuation(prime, context, **options)])
+        return text.removesuffix("<eos>").strip().replace(" <eos>", ".")
+
+    def continuation(
         self,
-        prime: str | Sentences = "ENT",
+        prime: str | Sentences,
         context: str | Sentences = "",
         *,
         max_tokens: int | None = None,
@@ -58,17 +73,10 @@ class LanguageModel:
         top_p: float | None = None,
         seed: int = 0,
         sentences: int = 1,
-    ) -> str:
-        """The prime and its continuation, greedy unless `temperature` or `top_p` is given.
-
-        Strings are words separated by spaces; `context` is the character's other text.
-        """
+    ) -> list[str]:
+        """The tokens after the prime, chosen greedily unless `temperature` or `top_p` is given."""
         sampling = Sampling.with_defaults(max_tokens, sentences, temperature, top_p, seed)
-        opening, side = (split_words(t) if isinstance(t, str) else t for t in (prime, context))
-        if side and not self.task.conditioned:
-            raise InputError(
-                f"This model reads no context. Use {self.task.text}-lms, or give none."
-            )
+        opening, side = _sentences(prime), self._side(context)
         lexicon = Lexicon()
         lexicon.encode([self.vocabulary.words])  # so that a token's id is its code
         sides = {"": lexicon.encode(side)}
@@ -83,9 +91,27 @@ class LanguageModel:
                 side_means = self._side_means(documents, lexicon)
             return Stream(documents, ids, side_means, self.recipe.window, self.device)
 
-        words = list(lexicon.codes)
-        tokens = continue_tokens(self.network, stream_of, codes, sampling)
-        return " ".join(words[token] for token in tokens).replace(" <eos>", ".")
+        as_in_paper = self.recipe.network == "paper"
+        tokens = continue_tokens(self.network, stream_of, codes, sampling, may_repeat=as_in_paper)
+        return [self.vocabulary.words[token] for token in tokens]
+
+    def score(self, text: str | Sentences, context: str | Sentences = "") -> TextScore:
+        """How likely each token of a text is, however long it is. Strings are as in `generate`."""
+        lexicon = Lexicon()
+        codes, side = lexicon.encode(_sentences(text)), lexicon.encode(self._side(context))
+        if not len(codes):
+            raise InputError("The text holds no words to score.")
+        scorer = self.scorer([Passage("", "", "", "", codes)], {"": side}, lexicon, len(codes))
+        tokens = [self.vocabulary.words[token] for token in self.vocabulary.ids(lexicon)[codes]]
+        return TextScore(tokens, scorer.log_probs()[0])
+
+    def _side(self, context: str | Sentences) -> Sentences:
+        side = _sentences(context)
+        if side and not self.task.conditioned:
+            raise InputError(
+                f"This model reads no context. Use {self.task.text}-lms, or give none."
+            )
+        return side
 
     def stream(self, documents: Sequence[Document], lexicon: Lexicon, window: int) -> Stream:
         ids, side_means = self.vocabulary.ids(lexicon), self._side_means(documents, lexicon)

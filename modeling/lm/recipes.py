@@ -13,6 +13,7 @@ SPLITS = ("train", "dev", "test")
 VOCABULARY_SIZE: dict[Text, int] = {"action": 20_000, "char": 10_000}
 # Every recipe is scored on the paper's g words of each text, whatever g it trained with.
 SCORED_WORDS: dict[Text, int] = {"action": 100, "char": 200}
+OTHER: dict[Text, Text] = {"action": "char", "char": "action"}
 TEXT_NAMES: dict[Text, str] = {"action": "actions", "char": "sheets"}
 
 
@@ -34,20 +35,23 @@ MODELS = {
 
 @dataclass(frozen=True)
 class Recipe:
-    """A network and its training. The defaults are what the paper's four models share."""
+    """A network and its training. A field's default also serves models stored without it."""
 
     network: Literal["paper", "pointer"] = "paper"
     layers: int = 1
     hidden: int = 50
     embedding: int = 50
     features: int = 0  # units of the paper's feature network
+    feature_scale: float = 1  # multiplies their output, and so how fast its readers learn
     memory: int = 0  # earlier tokens that the pointer network can copy
+    copying: bool = True  # without it, the pointer network only attends to them
     side_mean: bool = False  # the pointer network also reads the side information's mean vector
     g: int = 100  # words of each text to train on
     h: int = 25  # words of side information
     dropout: float = 0.65
+    lstm_dropout: bool = True  # the paper's network also drops units after each LSTM layer
     epochs: float = 60
-    patience: int = 5  # evaluations without progress before stopping; 0 anneals instead
+    patience: int = 3  # evaluations without progress before stopping; 0 anneals instead
     pretraining_epochs: float = 0
     steps: int = 0  # pretraining ends in time to stay within this many updates
     batch_size: int = 128  # rows of a batch, fewer on a small corpus
@@ -63,14 +67,24 @@ class Recipe:
         return cls(**migrated_recipe(fields))
 
 
+# At full scale the feature weights learn each training character's words by heart, and an LSTM of
+# 50 units cannot spare two thirds of them to dropout.
+_PAPER_LMS = Recipe(
+    embedding=100,
+    features=256,
+    feature_scale=0.02,
+    lstm_dropout=False,
+    samples=256,
+    learning_rate=0.008,
+)
 _PAPER = {
     "action-lm": Recipe(layers=2, hidden=256, embedding=256, epochs=14),
-    "action-lms": Recipe(features=256, epochs=60),
+    "action-lms": replace(_PAPER_LMS, epochs=60),
     "char-lm": Recipe(hidden=100, embedding=100, g=200, epochs=62),
-    "char-lms": Recipe(features=256, g=200, h=100, epochs=91),
+    "char-lms": replace(_PAPER_LMS, g=200, h=100, epochs=91),
 }
 
-_BEST = Recipe(
+_LARGE = Recipe(
     network="pointer",
     layers=2,
     hidden=256,
@@ -89,8 +103,25 @@ _BEST = Recipe(
     weight_decay=0.05,
     clip=1.0,
 )
+# A forum's worth of text: fewer weights and more passes, held back by more dropout and decay.
+_MEDIUM = replace(
+    _LARGE,
+    layers=1,
+    hidden=384,
+    embedding=192,
+    memory=256,
+    h=150,
+    dropout=0.15,
+    epochs=1,
+    pretraining_epochs=4,
+    steps=6_500,
+    batch_size=32,
+    samples=512,
+    learning_rate=0.004,
+    weight_decay=0.1,
+)
 _SMALL = replace(
-    _BEST,
+    _LARGE,
     layers=1,
     hidden=64,
     embedding=64,
@@ -102,7 +133,7 @@ _SMALL = replace(
     samples=256,
     learning_rate=0.006,
 )
-SMALL_CORPUS_TOKENS = 100_000
+SMALL_CORPUS_TOKENS, LARGE_CORPUS_TOKENS = 100_000, 1_000_000
 
 
 def paper_recipe(model: str) -> Recipe:
@@ -112,7 +143,9 @@ def paper_recipe(model: str) -> Recipe:
 
 def best_recipe(corpus_tokens: int) -> Recipe:
     """One network for all four models, narrower where there is little text to fill it."""
-    return _SMALL if corpus_tokens < SMALL_CORPUS_TOKENS else _BEST
+    if corpus_tokens < SMALL_CORPUS_TOKENS:
+        return _SMALL
+    return _MEDIUM if corpus_tokens < LARGE_CORPUS_TOKENS else _LARGE
 
 
 def matcher_epochs(corpus_tokens: int) -> int:

@@ -15,6 +15,16 @@ from modeling.lm.networks.softmax import exact_log_probs
 
 
 @dataclass(frozen=True)
+class TextScore:
+    tokens: list[str]  # as the model knows them, with <unk> and <eos>
+    log_probs: Floats  # natural logarithms
+
+    @property
+    def perplexity(self) -> float | None:
+        return perplexity([self.log_probs])
+
+
+@dataclass(frozen=True)
 class PassageScorer:
     """Scores fixed passages with a network's present weights."""
 
@@ -27,7 +37,7 @@ class PassageScorer:
     def log_probs(self, batch_size: int = 0, *, rough: bool = False) -> list[Floats]:
         """Each passage's natural log-probabilities, one a token, from the exact softmax.
 
-        `rough` allows bfloat16, which is enough for ranking and several times faster.
+        `rough` allows bfloat16, which is several times faster where the hardware has it.
         """
         stream = self.stream
         if not stream.tokens:

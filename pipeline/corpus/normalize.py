@@ -104,8 +104,8 @@ def normalize(
     )
 
 
-def normal_form(text: str, name: str | None = None) -> list[list[str]]:
+def normal_form(text: str, name: str | None = None, aliases: Sequence[str] = ()) -> list[list[str]]:
     """Every sentence's tokens, with no filter. Without a name, no token is ENT."""
     text = repair_text(text)
-    reading = _read(text) if name is None else _read(text, _person(name))
+    reading = _read(text) if name is None else _read(text, _person(name).also(aliases))
     return reading.rewrite(reading.replacements(_focus(reading))).sentences().to_list()

@@ -1,6 +1,7 @@
 """Users' sheets and actions, in the corpus's normal form, for `generate` and `match`."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -25,27 +26,29 @@ _LABEL_WORDS = 6
 class Entry:
     label: str
     tokens: list[list[str]]
+    name: str | None = None
+    aliases: Sequence[str] = ()
 
 
 def read_entries(path: Path, kind: Text) -> list[Entry]:
     texts = _table_texts(path) if is_table(path) else _plain(path, kind)
     if len(texts) > MAX_TEXTS:
         raise InputError(f"{path} holds {len(texts):,} texts; the limit is {MAX_TEXTS:,}.")
-    entries = [entry for name, text in texts if (entry := _entry(name, text, kind)).tokens]
+    entries = [entry for name, text in texts if (entry := entry_of(name, text, kind)).tokens]
     if not entries:
         raise InputError(f"{path} holds no words.")
     return entries
 
 
-def file_text(path: Path, predicted: Text) -> list[list[str]]:
-    """One character's side information for a model of `predicted`."""
-    tokens = _entry(None, read_text(path), "char" if predicted == "action" else "action").tokens
-    if not tokens:
+def file_text(path: Path, name: str | None, kind: Text) -> Entry:
+    """The whole file as one character's text."""
+    entry = entry_of(name, read_text(path), kind)
+    if not entry.tokens:
         raise InputError(f"{path} holds no words.")
-    return tokens
+    return entry
 
 
-def character_text(home: Home, wanted: str, predicted: Text) -> list[list[str]]:
+def character_text(home: Home, wanted: str, predicted: Text) -> Entry:
     """The side information of the character with this id, name or alias in the current release.
 
     It is empty for a character with no sheet, or no actions, which is how a model met it too.
@@ -67,7 +70,8 @@ def character_text(home: Home, wanted: str, predicted: Text) -> list[list[str]]:
     source = "descriptions" if predicted == "action" else "actions"
     stored = pl.scan_parquet(release.path / f"{source}.parquet")
     passages = stored.filter(character_id=found["character_id"][0]).select("tokens").collect()
-    return [sentence for tokens in passages["tokens"].to_list() for sentence in tokens]
+    sentences = [sentence for tokens in passages["tokens"].to_list() for sentence in tokens]
+    return Entry(wanted, sentences, found["name"][0], found["aliases"][0].to_list())
 
 
 def _table_texts(path: Path) -> list[tuple[str | None, str]]:
@@ -97,7 +101,7 @@ def _plain(path: Path, kind: Text) -> list[tuple[str | None, str]]:
     return [(None, block) for block in (blocks if len(blocks) > 1 else text.splitlines())]
 
 
-def _entry(name: str | None, text: str, kind: Text) -> Entry:
+def entry_of(name: str | None, text: str, kind: Text) -> Entry:
     if name is None and kind == "char":
         name = name_in(text)
     tokens = normal_form(text, name)
@@ -106,4 +110,4 @@ def _entry(name: str | None, text: str, kind: Text) -> Entry:
         tokens = [["ENT", *s[1:]] if s[0] == "NAME" else s for s in tokens]
     words = text.split()
     opening = " ".join(words[:_LABEL_WORDS]) + ("..." if len(words) > _LABEL_WORDS else "")
-    return Entry(name or opening, tokens)
+    return Entry(name or opening, tokens, name)

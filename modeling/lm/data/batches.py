@@ -62,12 +62,13 @@ class Stream:
 
         sizes = np.array([sum(len(turn.codes) for turn in d) for d in documents], np.int64)
         sizes = sizes[sizes > 0]
-        self._counts = -(-sizes // window)
-        self._firsts = np.cumsum(self._counts) - self._counts
-        self.windows = int(self._counts.sum())
-        positions = (np.arange(self.windows) - np.repeat(self._firsts, self._counts)) * window
-        places = np.repeat(np.cumsum(sizes) - sizes, self._counts) + positions
-        remaining = np.repeat(sizes, self._counts) - positions
+        self.window_counts = -(-sizes // window)
+        self.first_windows = np.cumsum(self.window_counts) - self.window_counts
+        self.windows = int(self.window_counts.sum())
+        firsts = np.repeat(self.first_windows, self.window_counts)
+        positions = (np.arange(self.windows) - firsts) * window
+        places = np.repeat(np.cumsum(sizes) - sizes, self.window_counts) + positions
+        remaining = np.repeat(sizes, self.window_counts) - positions
         # One more window, all padding, fills rows that have run out.
         table = np.vstack([np.stack([places, positions, remaining], axis=1), [0, 0, 0]])
 
@@ -96,21 +97,23 @@ class Stream:
 
     def shuffled(self, batch_size: int, seed: Sequence[int]) -> Tensor:
         """A training epoch, (steps, B): the documents in random order, cut into B equal parts."""
-        order = np.random.default_rng(seed).permutation(len(self._counts))
-        counts = self._counts[order]
-        shifts = np.repeat(self._firsts[order] - (np.cumsum(counts) - counts), counts)
+        order = np.random.default_rng(seed).permutation(len(self.window_counts))
+        counts = self.window_counts[order]
+        shifts = np.repeat(self.first_windows[order] - (np.cumsum(counts) - counts), counts)
         plan = np.full(self.steps(batch_size) * batch_size, self.windows)
         plan[: self.windows] = np.arange(self.windows) + shifts
         return torch.from_numpy(plan.reshape(batch_size, -1).T.copy()).to(self.device)
 
     def packed(self, batch_size: int) -> Tensor:
         """A scoring pass, (steps, at most B), in which every document stays in one row."""
-        batch_size = min(batch_size, -(-self.windows // int(self._counts.max())))
+        batch_size = min(batch_size, -(-self.windows // int(self.window_counts.max())))
         loads = [(0, row) for row in range(batch_size)]
-        plan = np.full((self.steps(batch_size) + self._counts.max(), batch_size), self.windows)
-        for document in np.argsort(-self._counts, kind="stable"):
+        plan = np.full(
+            (self.steps(batch_size) + self.window_counts.max(), batch_size), self.windows
+        )
+        for document in np.argsort(-self.window_counts, kind="stable"):
             load, row = loads[0]
-            count = int(self._counts[document])
-            plan[load : load + count, row] = self._firsts[document] + np.arange(count)
+            count = int(self.window_counts[document])
+            plan[load : load + count, row] = self.first_windows[document] + np.arange(count)
             heapq.heapreplace(loads, (load + count, row))
         return torch.from_numpy(plan[: max(loads)[0]]).to(self.device)

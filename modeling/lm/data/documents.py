@@ -8,8 +8,9 @@ first its other text, then its own turns.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from modeling.lm.data.texts import NO_WORDS, OTHER, Codes, Passage, Texts, first_words, grouped
-from modeling.lm.recipes import Recipe, Task
+from modeling.lm.data.selection import most_alike
+from modeling.lm.data.texts import NO_WORDS, Codes, Passage, Texts, first_words, grouped
+from modeling.lm.recipes import OTHER, Recipe, Task
 
 # What a turn is, for the network: text to predict or side information, filtered or not.
 TARGET, CONTEXT, UNFILTERED = 0, 1, 2
@@ -57,11 +58,14 @@ def training_documents(task: Task, recipe: Recipe, texts: Texts) -> list[Documen
     return paired if task.conditioned else _unpaired(paired)
 
 
-def pretraining_documents(task: Task, texts: Texts) -> list[Document]:
-    """Each character's unfiltered text. Posts of no character form one document a story."""
+def pretraining_documents(task: Task, texts: Texts, share: float = 1) -> list[Document]:
+    """Each character's unfiltered text, or the `share` of it that is most like the filtered.
+
+    Posts of no character form one document a story.
+    """
     documents: dict[str, Document] = {}
     for text, role in ((OTHER[task.text], CONTEXT), (task.text, TARGET)):
-        for passage in texts.unfiltered[text]:
+        for passage in most_alike(texts.unfiltered[text], texts.split(text, "train"), share):
             owner = passage.character_id or f"{passage.story_id} {text}"
             document = documents.setdefault(owner, [])
             has_side = role == TARGET and document and document[0].role & CONTEXT

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from modeling.lm.recipes import Text
+from modeling.lm.recipes import OTHER, Text
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -21,7 +21,6 @@ Sentences = Sequence[Sequence[str]]
 
 EOS = 0
 NO_WORDS: Codes = np.empty(0, np.int32)
-OTHER: dict[Text, Text] = {"action": "char", "char": "action"}
 
 
 @dataclass(frozen=True, slots=True, eq=False)

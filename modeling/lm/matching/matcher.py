@@ -20,7 +20,8 @@ from modeling.lm.data.vocabulary import PretrainedVectors, positions_in
 from modeling.lm.devices import choose_device, mixed_precision, reserved, threads_for
 from modeling.lm.matching.lineups import Lineup, lineups_of, unfiltered_lineups
 from modeling.lm.matching.network import MatcherNetwork
-from modeling.lm.networks.base import Dropout, draw_weights, principal_parts
+from modeling.lm.networks.base import draw_weights, principal_parts
+from modeling.lm.networks.noise import Draws, Dropout
 from modeling.lm.stored import FORMAT_VERSION, migrated_weights
 from modeling.lm.training.optimiser import Optimiser
 from modeling.lm.training.options import REPORT_SECONDS, DivergedError, TrainingOptions
@@ -98,7 +99,7 @@ def train_matcher(
         network = matcher.network.to(device)
         table = matcher.table(texts.lexicon)
         optimiser = Optimiser(network, RATE, decay=DECAY, clip=1.0)
-        dropout = Dropout(torch.Generator(device).manual_seed(options.seed), DROPOUT)
+        dropout = Dropout(Draws(options.seed, device), DROPOUT)
         started = reported = time.monotonic()
         step, done = 0, float(not steps)
         while done < 1:
@@ -147,10 +148,11 @@ def _untrained(texts: Texts, vectors: PretrainedVectors, seed: int) -> Matcher:
         rows[: len(found), : found.shape[1]] = found
     rows[len(vectors.words) :, :-1] = _own_vectors(others)
     seen = np.array([counts.get(word, 0) for word in words]) + 5
+    # Rarity is the smoothed surprisal of a word, brought to between about -1 and 1.
     rows[:, -1] = torch.from_numpy(np.log((sum(counts.values()) + 5) / seen) / 5 - 1.5)
     matcher = Matcher(words, rows.half())
     draw_weights(matcher.network, torch.Generator().manual_seed(seed))
-    with torch.no_grad():
+    with torch.no_grad():  # it starts with no opinion, and with phrases close to their words
         matcher.network.parts.weight.mul_(0.3)
         matcher.network.sheet_summary.weight.zero_()
         matcher.network.verdict.get_parameter("2.weight").zero_()

@@ -8,12 +8,16 @@ import torch
 from torch import Tensor, nn
 
 from modeling.lm.data.texts import Codes
-from modeling.lm.networks.base import NO_DROPOUT, Dropout
+from modeling.lm.networks.noise import NO_DROPOUT, Dropout
 
 READ_TOKENS = 256
 _REACH = 2  # words seen on each side of a word
 _BLOCK = 128  # tokens are padded to a multiple, because each new shape costs a new kernel
 _HIDDEN, _SUMMARY, _TRAITS, _POOLED, _ASPECTS = 256, 64, 8, 8, 4
+# Unit vectors have tiny coordinates and cosines. These bring each input, and the verdict, to about
+# the size at which a layer learns well.
+_INPUT_GAIN, _WORD_GAIN, _PHRASE_GAIN, _VERDICT_GAIN = 4, 2, 3, 3
+_USUAL_LOG_LENGTH = 4  # a text of 55 tokens
 
 
 class _Read(NamedTuple):
@@ -62,8 +66,11 @@ class MatcherNetwork(nn.Module):
                 cast.summaries
             )
         aspects = summaries.unflatten(-1, (_ASPECTS, -1)).sum(-1)
-        sizes = (table.new_tensor(read.lengths).log() - 4 for read in (acts, cast))
-        likeness = [2 * cast.words @ acts.words.T, 3 * cast.phrases @ acts.phrases.T]
+        sizes = (table.new_tensor(read.lengths).log() - _USUAL_LOG_LENGTH for read in (acts, cast))
+        likeness = [
+            _WORD_GAIN * cast.words @ acts.words.T,
+            _PHRASE_GAIN * cast.phrases @ acts.phrases.T,
+        ]
         found = [
             self._find(acts, cast, likeness),
             self._find(cast, acts, [part.T for part in likeness]).transpose(0, 1),
@@ -71,7 +78,8 @@ class MatcherNetwork(nn.Module):
             torch.stack(torch.meshgrid(*sizes, indexing="ij"), -1),
         ]
         with _float32(table):
-            return torch.add(aspects.sum(-1), self.verdict(torch.cat(found, -1))[..., 0], alpha=3)
+            verdict = self.verdict(torch.cat(found, -1))[..., 0]
+            return torch.add(aspects.sum(-1), verdict, alpha=_VERDICT_GAIN)
 
     def _read(self, table: Tensor, texts: Sequence[Codes], dropout: Dropout) -> _Read:
         width, blank = table.shape[1] - 1, len(table) - 1
@@ -85,7 +93,9 @@ class MatcherNetwork(nn.Module):
         windows = np.pad(windows, ((0, spare), (0, 0)), constant_values=blank)
         around = nn.functional.embedding(torch.from_numpy(windows).to(table.device), table)
         words, rarity = around[:, _REACH].split([width, 1], -1)
-        hidden = nn.functional.silu(self.window(dropout(4 * around.flatten(1).unsqueeze(0))))
+        hidden = nn.functional.silu(
+            self.window(dropout(_INPUT_GAIN * around.flatten(1).unsqueeze(0)))
+        )
         shift, summary, traits = self.parts(dropout(hidden)[0]).split(
             [width, _SUMMARY, _TRAITS], -1
         )

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from modeling.lm.data.texts import EOS, NO_WORDS, Codes, Floats, Lexicon, Passage, Sentences, Texts
+from modeling.lm.data.texts import EOS, NO_WORDS, Codes, Lexicon, Sentences, Texts
 from modeling.lm.matching.lineups import Lineup, lineups_of
 from modeling.lm.matching.matcher import Matcher, Scores
+from modeling.lm.matching.reading import log_probs_after
 from modeling.lm.model import LanguageModel
 from warehouse.errors import InputError
 
@@ -68,16 +69,15 @@ def _help(
     lexicon: Lexicon,
 ) -> list[Scores]:
     """For each group, [texts, contexts]: a text's log-probability, less that with no context."""
-    pairs = [(t, c) for texts, contexts in groups for t in texts for c in (*contexts, NO_WORDS)]
-    passages = [Passage(str(n), "", str(n), "", text) for n, (text, _) in enumerate(pairs)]
-    sides = {str(n): context for n, (_, context) in enumerate(pairs)}
-    scored = iter(model.scorer(passages, sides, lexicon, MATCHED_WORDS).log_probs(rough=True))
+    readings = [(c, texts) for texts, contexts in groups for c in (NO_WORDS, *contexts)]
+    scored = iter(log_probs_after(model, readings, lexicon, MATCHED_WORDS))
 
-    def row(contexts: int) -> Floats:
-        *given, alone = (next(scored) for _ in range(contexts + 1))
-        return np.asarray(np.clip(np.array(given) - alone, *_TOKEN_LIMITS).sum(axis=1))
+    def table(contexts: int) -> Scores:
+        alone, *given = (next(scored) for _ in range(contexts + 1))
+        gains = (np.array(column) - own for own, *column in zip(alone, *given, strict=True))
+        return np.array([np.clip(gain, *_TOKEN_LIMITS).sum(axis=1) for gain in gains], np.float64)
 
-    return [np.array([row(len(cs)) for _ in texts], np.float64) for texts, cs in groups]
+    return [table(len(contexts)) for _, contexts in groups]
 
 
 def tfidf_scores(texts: Texts, lineups: Sequence[Lineup]) -> list[Scores]:

@@ -4,8 +4,6 @@ Shapes are noted as in nanoGPT: B rows of a batch, T tokens in a row's window, a
 H is an LSTM's size, and M the number of tokens in a memory.
 """
 
-import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
@@ -15,6 +13,7 @@ from modeling.lm.data.batches import Batch
 from modeling.lm.data.texts import Floats
 from modeling.lm.data.vocabulary import PretrainedVectors, Vocabulary
 from modeling.lm.networks.memory import Memory
+from modeling.lm.networks.noise import NO_DROPOUT, Dropout
 
 
 class LstmState(NamedTuple):
@@ -36,6 +35,13 @@ class NetworkState(NamedTuple):
     def tensors(self) -> list[Tensor]:
         return [tensor for part in (*self.layers, self.memory or ()) for tensor in part]
 
+    def rows(self, numbers: Tensor) -> "NetworkState":
+        """A copy of these rows, in this order."""
+        return NetworkState(
+            [LstmState(*(tensor[:, numbers] for tensor in layer)) for layer in self.layers],
+            self.memory and Memory(*(tensor[numbers] for tensor in self.memory)),
+        )
+
 
 class Prediction(NamedTuple):
     """A distribution over the next token for each of a batch's positions.
@@ -47,31 +53,6 @@ class Prediction(NamedTuple):
     features: Tensor  # (B, T, C)
     copy_logits: Tensor | None = None  # (B, T, M)
     copy_tokens: Tensor | None = None  # (B, M)
-
-
-@dataclass(frozen=True)
-class Dropout:
-    """Dropout from one run's own generator, so that a seed repeats beside other trainings."""
-
-    generator: torch.Generator
-    rate: float
-
-    def __call__(self, x: Tensor, *, locked: bool = False) -> Tensor:
-        """Drop units of (B, T, C). A `locked` mask is the same at every token of a window."""
-        if not self.rate:
-            return x
-        B, T, C = x.shape
-        shape = (B, 1 if locked else T, C)
-        count = math.prod(shape)
-        # A byte of a 64-bit draw decides each unit; `bernoulli_` would be ten times slower.
-        draws = x.new_empty(-(-count // 8), dtype=torch.long)
-        draws.random_(-(2**63), None, generator=self.generator)
-        dropped = min(round(self.rate * 256), 255)
-        kept = draws.view(torch.uint8)[:count].view(shape).ge_(dropped)
-        return x * kept.to(x.dtype).mul_(256 / (256 - dropped))
-
-
-NO_DROPOUT = Dropout(torch.Generator(), 0.0)
 
 
 class Network(nn.Module):
@@ -145,3 +126,15 @@ def principal_parts(vectors: Floats, width: int) -> Tensor:
     rows = centred(vectors)
     axes = torch.linalg.eigh(rows.T @ rows).eigenvectors[:, -width:]
     return nn.functional.normalize(rows @ axes)
+
+
+def start_from_vectors(
+    table: Tensor, vocabulary: Vocabulary, vectors: PretrainedVectors, norm: float
+) -> None:
+    """Overwrite the row of each word that has a pretrained vector, at the length `norm`."""
+    rows = {word: row for row, word in enumerate(vectors.words)}
+    known = [token for token, word in enumerate(vocabulary.words) if word in rows]
+    if len(known) > 1:
+        pretrained = vectors.matrix[[rows[vocabulary.words[token]] for token in known]]
+        reduced = principal_parts(pretrained, table.shape[1])
+        table[known, : reduced.shape[1]] = reduced * norm

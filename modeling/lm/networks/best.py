@@ -13,17 +13,16 @@ from modeling.lm.data.batches import NGRAM_ORDERS, Batch
 from modeling.lm.data.documents import CONTEXT, ROLES
 from modeling.lm.data.vocabulary import PretrainedVectors, Vocabulary
 from modeling.lm.networks.base import (
-    NO_DROPOUT,
-    Dropout,
     LstmState,
     Network,
     NetworkState,
     Prediction,
     lookup,
-    principal_parts,
     run_lstm,
+    start_from_vectors,
 )
 from modeling.lm.networks.memory import Memory
+from modeling.lm.networks.noise import NO_DROPOUT, Dropout
 from modeling.lm.recipes import Recipe
 
 MLP_EXPANSION = 3  # the MLP's width, in multiples of C
@@ -150,6 +149,8 @@ class PointerNetwork(Network):
             x = x + self.side_projection(dropout(side_mean, locked=True))
         x = x + self.mlp(self.mlp_norm(x), dropout)
         x = dropout(self.output_norm(x), locked=True) * OUTPUT_GAIN
+        if not self.recipe.copying:
+            return Prediction(x)
         return Prediction(x, self.pointer(x, batch, memory, mask), memory.tokens)
 
     @torch.no_grad()
@@ -182,9 +183,4 @@ class PointerNetwork(Network):
         self.output_norm.weight.fill_(INITIAL_OUTPUT_SCALE / OUTPUT_GAIN)
         if self.side_projection:
             self.side_projection.weight.zero_()
-        rows = {word: row for row, word in enumerate(vectors.words)}
-        known = [token for token, word in enumerate(vocabulary.words) if word in rows]
-        if len(known) > 1:
-            pretrained = vectors.matrix[[rows[vocabulary.words[token]] for token in known]]
-            reduced = principal_parts(pretrained, self.recipe.embedding)
-            self.embedding[known, : reduced.shape[1]] = reduced * PRETRAINED_NORM
+        start_from_vectors(self.embedding, vocabulary, vectors, PRETRAINED_NORM)

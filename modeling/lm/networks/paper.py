@@ -4,17 +4,22 @@ import torch
 from torch import Tensor, nn
 
 from modeling.lm.data.batches import Batch
+from modeling.lm.data.vocabulary import PretrainedVectors, Vocabulary
 from modeling.lm.networks.base import (
-    NO_DROPOUT,
-    Dropout,
     LstmState,
     Network,
     NetworkState,
     Prediction,
     lookup,
     run_lstm,
+    start_from_vectors,
 )
+from modeling.lm.networks.noise import NO_DROPOUT, Dropout
 from modeling.lm.recipes import Recipe
+
+# The lengths at which pretrained vectors start: as inputs, and as the output weights of the LSTM
+# and of the feature embedding.
+INPUT_NORM, OUTPUT_NORM, FEATURE_NORM = 4, 1, 0.3
 
 
 class PaperNetwork(Network):
@@ -42,9 +47,24 @@ class PaperNetwork(Network):
     def forward(
         self, batch: Batch, state: NetworkState, dropout: Dropout = NO_DROPOUT
     ) -> Prediction:
-        side = [self.feature(batch.sides).tanh()] if self.feature else []  # (B, T, features)
+        side = []
+        if self.feature:
+            features = self.feature(dropout(batch.sides)).tanh()  # (B, T, features)
+            side.append(features * self.recipe.feature_scale)
         x = dropout(torch.cat([lookup(self.embedding, batch.inputs), *side], dim=-1))
         for lstm, lstm_state in zip(self.lstms, state.layers, strict=True):
             assert isinstance(lstm, nn.LSTM)
-            x = dropout(run_lstm(lstm, x, batch, lstm_state))  # (B, T, H)
+            x = run_lstm(lstm, x, batch, lstm_state)  # (B, T, H)
+            x = dropout(x) if self.recipe.lstm_dropout else x
         return Prediction(torch.cat([x, *map(dropout, side)], dim=-1))
+
+    @torch.no_grad()
+    def initialise(
+        self, vocabulary: Vocabulary, vectors: PretrainedVectors, generator: torch.Generator
+    ) -> None:
+        super().initialise(vocabulary, vectors, generator)
+        H, scale = self.recipe.hidden, self.recipe.feature_scale
+        start_from_vectors(self.embedding, vocabulary, vectors, INPUT_NORM)
+        start_from_vectors(self.output[:, :H], vocabulary, vectors, OUTPUT_NORM)
+        if self.feature:
+            start_from_vectors(self.output[:, H:], vocabulary, vectors, FEATURE_NORM / scale)

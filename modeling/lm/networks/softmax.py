@@ -67,7 +67,7 @@ class SampledSoftmax:
 
     def __init__(self, vocabulary: Vocabulary, samples: int, device: torch.device) -> None:
         weights = (np.array(vocabulary.counts) + 1.0) ** 0.75
-        chances = np.zeros_like(weights)
+        chances = np.full(len(weights), float(samples == len(weights)))
         while abs(chances.sum() - samples) > 1e-6:
             free = chances < 1
             scale = (samples - np.count_nonzero(~free)) / weights[free].sum()
@@ -77,9 +77,9 @@ class SampledSoftmax:
         self._ticks = torch.arange(samples, device=device)
 
     def log_probs(
-        self, network: Network, prediction: Prediction, targets: Tensor, generator: torch.Generator
+        self, network: Network, prediction: Prediction, targets: Tensor, start: Tensor | float
     ) -> Tensor:
-        start = torch.rand(1, generator=generator, device=targets.device)
+        """`start`, between 0 and 1, decides which words are drawn."""
         drawn = torch.searchsorted(self._edges, self._ticks + start * 0.998 + 0.001)
         features, ids = prediction.features.flatten(0, 1), targets.flatten().long()
         both = torch.cat([ids, drawn])

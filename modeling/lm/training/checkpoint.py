@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
@@ -15,19 +14,18 @@ from modeling.lm.training.schedule import TrainingProgress
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """`tensors` and `generator` are the run's own: they are read from and restored in place."""
+    """`tensors` are the run's own: they are read from and restored in place."""
 
     path: Path
     identity: str
     tensors: Sequence[Tensor]
-    generator: torch.Generator
 
     def save(self, progress: TrainingProgress) -> None:
         stored = {str(number): tensor.cpu() for number, tensor in enumerate(self.tensors)}
         notes = {"progress": json.dumps(asdict(progress)), "identity": self.identity}
         self.path.parent.mkdir(parents=True, exist_ok=True)
         aside = self.path.with_suffix(".partial")
-        save_file(stored | {"generator": self.generator.get_state()}, aside, notes)
+        save_file(stored, aside, notes)
         aside.replace(self.path)
 
     def restore(self) -> TrainingProgress | None:
@@ -39,7 +37,6 @@ class Checkpoint:
                     return None
                 for number, tensor in enumerate(self.tensors):
                     tensor.copy_(file.get_tensor(str(number)))
-                self.generator.set_state(file.get_tensor("generator"))
         except (FileNotFoundError, SafetensorError):
             return None
         return TrainingProgress(**json.loads(notes["progress"]))

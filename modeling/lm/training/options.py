@@ -25,3 +25,4 @@ class TrainingOptions:
     checkpoint: Path | None = None
     checkpoint_seconds: float = 20
     report: Callable[[str], None] = _silent
+    mixed_precision: bool = True

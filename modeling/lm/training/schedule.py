@@ -11,6 +11,7 @@ MIN_BATCH_SIZE = 4
 STEPS_PER_EPOCH = 300
 CPU_TOKENS_A_MINUTE = 1_000_000
 RISE_SHARE, RISE_STEPS, FALL_SHARE = 0.03, 30, 0.8
+MIN_PROGRESS, SETBACK_FACTOR = 0.01, 0.3
 
 
 @dataclass
@@ -22,7 +23,7 @@ class TrainingProgress:
     pretraining_steps: int | None = None  # known once pretraining has ended
     seconds: float = 0
     tokens: int = 0
-    stale: int = 0
+    setbacks: int = 0  # evaluations that brought next to no progress
     best_step: int = 0
     best_perplexity: float = math.inf
     curve: list[dict[str, Any]] = field(default_factory=list)
@@ -31,6 +32,18 @@ class TrainingProgress:
         left = self.seconds / self.step * (self.steps - self.step)
         best = f", {split} perplexity {self.best_perplexity:.1f}" if self.curve else ""
         return f"step {self.step:,} of {self.steps:,}, about {left / 60:.1f} minutes left{best}"
+
+    def note(self, perplexity: float) -> bool:
+        """Count an evaluation, and say whether it is the best so far."""
+        self.setbacks += perplexity > (1 - MIN_PROGRESS) * self.best_perplexity
+        if is_best := perplexity < self.best_perplexity:
+            self.best_step, self.best_perplexity = self.step, perplexity
+        return is_best
+
+    @property
+    def plateau_lr_scale(self) -> float:
+        """The share of the first learning rate, which falls whenever progress stalls."""
+        return SETBACK_FACTOR**self.setbacks
 
     @property
     def annealed_lr_scale(self) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from modeling.lm.data.batches import Stream
-from modeling.lm.data.documents import Document, pretraining_documents, training_documents
+from modeling.lm.data.documents import pretraining_documents, training_documents
 from modeling.lm.data.texts import Passage, Texts
 from modeling.lm.data.vocabulary import PretrainedVectors, Vocabulary
 from modeling.lm.devices import choose_device, reserved, threads_for
@@ -26,6 +26,8 @@ from modeling.lm.training.updates import Updater
 
 CURVE_POINTS = 10
 CLOCK_STEPS = 10
+NARROWING = 0.8  # of its text, each pass of pretraining leaves this share to the next
+MIN_PASS_SHARE = 0.1
 MIN_DEV_TOKENS = 50
 TRAINING_TEXTS_CHECKED = 50
 
@@ -41,31 +43,30 @@ class Trainer:
     ) -> None:
         self.recipe, self.options = recipe, options
         self.model = model = _untrained(task, recipe, texts, vectors, options)
-        self._main = model.stream(
+        self.stream = model.stream(
             training_documents(task, recipe, texts), texts.lexicon, recipe.window
         )
-        self.batch_size = batch_size_for(recipe, self._main, options.minutes)
-        self._main_steps = math.ceil(recipe.epochs * self._main.steps(self.batch_size))
-        self._early, early_steps = self._pretraining(texts)
-        self.planned_steps = self._main_steps + early_steps
+        self.batch_size = batch_size_for(recipe, self.stream, options.minutes)
+        self._main_steps = math.ceil(recipe.epochs * self.stream.steps(self.batch_size))
+        self._passes = self._pretraining_passes(texts)
+        wanted = self._main_steps + sum(stream.steps(self.batch_size) for stream in self._passes)
+        self.planned_steps = min(wanted, max(recipe.steps, self._main_steps))
         self.progress = TrainingProgress(self.planned_steps)
         self.checked_split, checked = self._checked_passages(texts)
         self._checked = model.scorer(checked, texts.sides(task.text), texts.lexicon)
         unigram = model.vocabulary.unigram_log_probs()
         scored = model.vocabulary.scored_ids(checked, task.text, texts.lexicon)
         self.unigram_perplexity = perplexity([unigram[ids] for ids in scored])
-        self.updater = Updater(model, self.batch_size, options.seed)
+        self.updater = Updater(model, self.batch_size, options)
         self._best = [weight.detach().clone() for weight in model.network.parameters()]
         self._epoch: tuple[Stream, int, torch.Tensor] | None = None
         self._checkpoint = None
         if options.checkpoint:
             identity = repr(
-                (task, recipe, options.seed, model.device.type, self.batch_size, self._main.tokens)
+                (task, recipe, options.seed, model.device.type, self.batch_size, self.stream.tokens)
             )
             tensors = [*self.updater.tensors, *self._best]
-            self._checkpoint = Checkpoint(
-                options.checkpoint, identity, tensors, self.updater.generator
-            )
+            self._checkpoint = Checkpoint(options.checkpoint, identity, tensors)
             if restored := self._checkpoint.restore():
                 self.progress = restored
                 options.report(f"resuming at step {restored.step:,}")
@@ -83,20 +84,12 @@ class Trainer:
     @property
     def finished(self) -> bool:
         progress = self.progress
-        return progress.step >= progress.steps or 0 < self.recipe.patience <= progress.stale
+        return progress.step >= progress.steps or 0 < self.recipe.patience <= progress.setbacks
 
     def advance(self) -> None:
         """Make one update, and whatever evaluation or checkpoint is then due."""
         progress, recipe = self.progress, self.recipe
-        if progress.pretraining_steps is None and (
-            progress.steps - progress.step <= self._main_steps
-        ):
-            progress.pretraining_steps = progress.step
-        early = self._early if progress.pretraining_steps is None else None
-        stream = early or self._main
-        epoch, row = divmod(
-            progress.step - (progress.pretraining_steps or 0), stream.steps(self.batch_size)
-        )
+        stream, epoch, row = self._place()
         if not self._epoch or self._epoch[:2] != (stream, epoch):
             self._epoch = (
                 stream,
@@ -106,11 +99,9 @@ class Trainer:
         if row == 0:
             self.updater.reset_state()
         if recipe.patience:
-            dropout_rate, lr_scale = recipe.dropout, 1.0
+            dropout_rate, lr_scale = recipe.dropout, progress.plateau_lr_scale
         else:  # dropout only slows down a first reading
-            rereading = not early and progress.step >= stream.steps(self.batch_size)
-            dropout_rate = recipe.dropout if rereading else 0
-            lr_scale = progress.annealed_lr_scale
+            dropout_rate, lr_scale = recipe.dropout if epoch else 0, progress.annealed_lr_scale
         self.updater.update(stream, self._epoch[2][row], dropout_rate, lr_scale)
         progress.step += 1
         progress.seconds = time.monotonic() - self._origin
@@ -148,9 +139,7 @@ class Trainer:
                 "dev_perplexity": found if self.checked_split == "dev" else None,
             }
         )
-        progress.stale += 1
-        if found < progress.best_perplexity:
-            progress.stale, progress.best_step, progress.best_perplexity = 0, progress.step, found
+        if progress.note(found):
             _copy(list(self.model.network.parameters()), into=self._best)
 
     def result(self) -> LanguageModel:
@@ -183,17 +172,37 @@ class Trainer:
         }
         return self.model
 
-    def _pretraining(self, texts: Texts) -> tuple[Stream | None, int]:
+    def _pretraining_passes(self, texts: Texts) -> list[Stream]:
+        """Each pass keeps less of the unfiltered text, and none more than there are steps for."""
         recipe = self.recipe
+        passes: list[Stream] = []
         room = recipe.steps - self._main_steps
-        if not recipe.pretraining_epochs or room <= 0:
-            return None, 0
-        documents = pretraining_documents(self.model.task, texts)
-        documents = _sample(documents, room * self.batch_size * recipe.window, self.options.seed)
-        stream = self.model.stream(documents, texts.lexicon, recipe.window)
-        return stream, min(
-            room, math.ceil(recipe.pretraining_epochs * stream.steps(self.batch_size))
-        )
+        for number in range(math.ceil(recipe.pretraining_epochs) if room > 0 else 0):
+            tokens = sum(len(p.codes) for text in texts.unfiltered.values() for p in text)
+            share = min(NARROWING**number, room * self.batch_size * recipe.window / max(tokens, 1))
+            if share < MIN_PASS_SHARE and passes:
+                break
+            documents = pretraining_documents(self.model.task, texts, share)
+            passes.append(self.model.stream(documents, texts.lexicon, recipe.window))
+            room -= passes[-1].steps(self.batch_size)
+        return passes
+
+    def _place(self) -> tuple[Stream, int, int]:
+        """The text that the next step reads, the passes made before, and the step in this pass."""
+        progress = self.progress
+        if progress.pretraining_steps is None and (
+            progress.steps - progress.step <= self._main_steps
+        ):
+            progress.pretraining_steps = progress.step
+        if progress.pretraining_steps is None:
+            row = progress.step
+            for epoch, stream in enumerate(self._passes):
+                if row < stream.steps(self.batch_size):
+                    return stream, epoch, row
+                row -= stream.steps(self.batch_size)
+        pretrained = progress.pretraining_steps or 0
+        epoch, row = divmod(progress.step - pretrained, self.stream.steps(self.batch_size))
+        return self.stream, epoch + (len(self._passes) if pretrained else 0), row
 
     def _fit_to_time(self, seconds: float) -> None:
         """Shorten the plan to what the time allows, so that a cut run still anneals."""
@@ -244,7 +253,7 @@ def _untrained(
     side_vectors = None
     if task.conditioned and (recipe.features or recipe.side_mean):
         side_vectors = vectors.content_words()
-        if recipe.side_mean and side_vectors.words:
+        if side_vectors.words:
             side_vectors.matrix[:] = centred(side_vectors.matrix).numpy()
         # Rounded as the model's folder will keep them.
         side_vectors.matrix[:] = side_vectors.matrix.astype(np.float16)
@@ -252,13 +261,6 @@ def _untrained(
     model.network.initialise(model.vocabulary, vectors, torch.Generator().manual_seed(options.seed))
     model.network.to(device)
     return model
-
-
-def _sample(documents: list[Document], tokens: int, seed: int) -> list[Document]:
-    """At random, no more documents than training will have the steps to read."""
-    order = np.random.default_rng(seed).permutation(len(documents))
-    sizes = np.cumsum([sum(len(turn.codes) for turn in documents[d]) for d in order])
-    return [documents[d] for d in order[: np.searchsorted(sizes, tokens) + 1]]
 
 
 @torch.no_grad()

@@ -6,23 +6,19 @@ from torch import Tensor
 from modeling.lm.data.batches import Stream
 from modeling.lm.devices import mixed_precision
 from modeling.lm.model import LanguageModel
-from modeling.lm.networks.base import Dropout
+from modeling.lm.networks.noise import Draws, Dropout
 from modeling.lm.networks.softmax import SampledSoftmax, exact_log_probs
 from modeling.lm.training.optimiser import Optimiser
+from modeling.lm.training.options import TrainingOptions
 
 _WARM_UP_RUNS = 2
-
-
-def register_generator(graph: torch.cuda.CUDAGraph, generator: torch.Generator) -> None:
-    """Let each replay draw new numbers. From PyTorch 2.14 a capture sees to that itself."""
-    if torch.__version__ < "2.14":  # a TorchVersion, which compares as versions do
-        graph.register_generator_state(generator)
 
 
 class Updater:
     """Owns every tensor that training changes. Nothing here waits for the device."""
 
-    def __init__(self, model: LanguageModel, batch_size: int, seed: int) -> None:
+    def __init__(self, model: LanguageModel, batch_size: int, options: TrainingOptions) -> None:
+        self._mixed = options.mixed_precision
         self._network, recipe, device = model.network, model.recipe, model.device
         self._optimiser = Optimiser(
             model.network,
@@ -34,8 +30,8 @@ class Updater:
         self._sampler = None
         if 0 < recipe.samples < len(model.vocabulary):
             self._sampler = SampledSoftmax(model.vocabulary, recipe.samples, device)
-        self.generator = torch.Generator(device).manual_seed(seed)
-        with mixed_precision(device):
+        self._draws = Draws(options.seed, device)
+        with mixed_precision(device, self._mixed):
             self._state = model.network.initial_state(batch_size)
         self._blank = [part.clone() for part in self._state.tensors]
         self._windows = torch.zeros(batch_size, dtype=torch.long, device=device)
@@ -45,7 +41,8 @@ class Updater:
     @property
     def tensors(self) -> list[Tensor]:
         weights = [weight.detach() for weight in self._network.parameters()]
-        return [*weights, *self._optimiser.state, *self._state.tensors, self.totals]
+        carried = [*self._optimiser.state, *self._state.tensors, self._draws.state]
+        return [*weights, *carried, self.totals]
 
     def reset_state(self) -> None:
         """Blank the rows, which an epoch may start in the middle of a document."""
@@ -55,7 +52,7 @@ class Updater:
     def update(self, stream: Stream, windows: Tensor, dropout_rate: float, lr_scale: float) -> None:
         self._windows.copy_(windows)
         self._optimiser.lr_scale.fill_(lr_scale)
-        dropout = Dropout(self.generator, dropout_rate)
+        dropout = Dropout(self._draws, dropout_rate)
         if not windows.is_cuda:
             self._run(stream, dropout)
             return
@@ -66,11 +63,11 @@ class Updater:
 
     def _run(self, stream: Stream, dropout: Dropout) -> None:
         batch = stream.batch(self._windows)
-        with mixed_precision(stream.device):
+        with mixed_precision(stream.device, self._mixed):
             prediction = self._network(batch, self._state, dropout)
             if self._sampler:
                 log_probs = self._sampler.log_probs(
-                    self._network, prediction, batch.targets, self.generator
+                    self._network, prediction, batch.targets, self._draws.uniform()
                 )
             else:
                 log_probs = exact_log_probs(self._network, prediction, batch.targets)
@@ -90,7 +87,6 @@ class Updater:
                 self._run(stream, dropout)
         current.wait_stream(aside)
         graph = torch.cuda.CUDAGraph()
-        register_generator(graph, self.generator)
         with torch.cuda.graph(graph, stream=aside):
             self._run(stream, dropout)
         for tensor, before in zip(self.tensors, saved, strict=True):

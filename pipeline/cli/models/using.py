@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from modeling.lm import load
-from modeling.lm.recipes import MODELS
+from modeling.lm.recipes import MODELS, OTHER
 from pipeline.cli.base import Output, command, table
 from pipeline.models.trained import require_trained
 from warehouse.errors import InputError
@@ -32,6 +32,7 @@ device_option = click.option("--device", help="auto, cpu, cuda, cuda:N or mps.  
 @click.option("--context", help="Free words that stand for the character's other text.")
 @click.option("--context-file", type=_FILE, help="A sheet, or actions, as plain text.")
 @click.option("--character", help="A character of the corpus, by id or name.")
+@click.option("--name", help="The character's name, if no sheet gives it.")
 @click.option("--sentences", type=click.IntRange(1), default=1, show_default=True)
 @click.option("--max-tokens", type=int, help="[default: 12 for one sentence, else 40 for each]")
 @click.option("--temperature", type=float, help="0 is greedy.  [default: 0, or 1 with --top-p]")
@@ -45,26 +46,35 @@ def generate(
     context: str | None,
     context_file: Path | None,
     character: str | None,
+    name: str | None,
     recipe: str | None,
     **options: Any,
 ) -> Output:
-    """Continue a prime: actions from a sheet (action-lms), or a sheet from actions (char-lms)."""
+    """Continue a prime: actions from a sheet (action-lms), or a sheet from actions (char-lms).
+
+    A prime that uses the character's name gives ordinary text, and one with ENT gives tokens.
+    """
     if sum(given is not None for given in (context, context_file, character)) > 1:
         raise InputError("Give only one of --context, --context-file and --character.")
     artifact = require_trained(home, model, recipe)
-    side: str | list[list[str]] = context or ""
-    if context_file or character:
-        from pipeline.models.user_texts import character_text, file_text
+    given = {key: value for key, value in options.items() if value is not None}
+    if context_file or character or name:
+        from pipeline.models.plain_text import PlainTextModel
+        from pipeline.models.user_texts import character_text, entry_of, file_text
 
-        if context_file:
-            side = file_text(context_file, MODELS[model].text)
-        else:
-            side = character_text(home, str(character), MODELS[model].text)
-            if not side:
-                lacks = "sheet" if MODELS[model].text == "action" else "actions"
+        predicted = MODELS[model].text
+        if character:
+            side = character_text(home, character, predicted)
+            if not side.tokens:
+                lacks = "sheet" if predicted == "action" else "actions"
                 click.echo(f"{character} has no {lacks} in the corpus to go by.", err=True)
-    given = {name: value for name, value in options.items() if value is not None}
-    text = load(artifact.path).generate(prime, side, **given)
+        elif context_file:
+            side = file_text(context_file, name, OTHER[predicted])
+        else:
+            side = entry_of(name, context or "", OTHER[predicted])
+        text = PlainTextModel(load(artifact.path)).continued(prime, side, **given)
+    else:
+        text = load(artifact.path).generate(prime, context or "", **given)
     return Output({"text": text, "model": artifact.kind, "version": artifact.version}, text)
 
 

@@ -27,7 +27,7 @@ def evaluation(inputs: Inputs) -> Plan:
 def _evaluate(build: Build) -> Outcome:
     from modeling.lm import load
     from modeling.lm.data.texts import Texts
-    from modeling.lm.devices import reserved
+    from modeling.lm.devices import reserved, threads_for
     from modeling.lm.evaluation.examples import example_generations
     from modeling.lm.evaluation.gain import Comparison
     from modeling.lm.evaluation.perplexity import Evaluation
@@ -41,7 +41,8 @@ def _evaluate(build: Build) -> Outcome:
         if f"{text}-lms" in current
     }
     stored = [*current.values(), *(a for group in groups.values() for g in group for a in g)]
-    with reserved(build.device) as device:
+    width = max(it.spec.settings["recipe"]["hidden"] for it in current.values())
+    with reserved(build.device) as device, threads_for(width):
         loaded = {path: load(path, device) for path in {artifact.path for artifact in stored}}
         models = {name: loaded[artifact.path] for name, artifact in current.items()}
         comparisons = {

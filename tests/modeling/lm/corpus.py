@@ -59,6 +59,7 @@ def tiny(recipe, model="action-lms", **changes):
     if recipe == "paper":
         base = paper_recipe(model)
         small = {"features": base.features and 16, "epochs": 4, "dropout": 0.1}
+        small["feature_scale"] = 1  # or four epochs would not be enough to learn from the sheet
     else:
         base = best_recipe(0)
         small = {"memory": 48, "h": 24, "epochs": 4, "pretraining_epochs": 1}

@@ -5,9 +5,11 @@ import pytest
 import torch
 
 from modeling.lm.data.documents import pretraining_documents, training_documents
-from modeling.lm.data.texts import EOS, Passage, first_words
+from modeling.lm.data.selection import most_alike
+from modeling.lm.data.texts import EOS, Lexicon, Passage, first_words
 from modeling.lm.data.vocabulary import BOS, UNK, Vocabulary
 from modeling.lm.evaluation.ngrams import kneser_ney_log_probs
+from modeling.lm.matching.reading import log_probs_after
 from modeling.lm.networks.base import Prediction
 from modeling.lm.networks.softmax import SampledSoftmax, exact_log_probs
 from modeling.lm.recipes import MODELS
@@ -94,13 +96,45 @@ def test_a_control_reads_the_same_training_text_and_nothing_held_out(texts):
         assert all(len({turn.role for turn in document}) <= 1 for document in lay_out(control))
 
 
+def test_selection_drops_dice_first_and_keeps_whole_sentences():
+    lexicon = Lexicon()
+
+    def passage(text):
+        return Passage("", "", "", "", lexicon.encode([s.split() for s in text.split(". ")]))
+
+    filtered = [passage("ENT drew her bow. ENT left the inn")]
+    posts = [passage("she drew the bow. init NUM. she left"), passage("rolled NUM vs NUM")]
+    (kept,) = most_alike(posts, filtered, 0.5)
+    assert kept.codes.tolist() == passage("she drew the bow. she left").codes.tolist()
+    assert most_alike(posts, filtered, 1) == posts
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_a_context_that_is_read_once_gives_the_scores_of_reading_it_each_time(model, texts, recipe):
+    trained, random = model("action-lms", recipe), np.random.default_rng(0)
+    words = np.concatenate([p.codes for p in texts.split("action", "train")])
+
+    def some(least):
+        return words[random.integers(300) :][: random.integers(least, 40)]
+
+    readings = [(some(0), [some(1) for _ in range(random.integers(1, 4))]) for _ in range(55)]
+    found = log_probs_after(trained, readings, texts.lexicon, 30)
+    pairs = [(context, text) for context, given in readings for text in given]
+    passages = [Passage(str(n), "", str(n), "", text) for n, (_, text) in enumerate(pairs)]
+    sides = {str(n): context for n, (context, _) in enumerate(pairs)}
+    plain = trained.scorer(passages, sides, texts.lexicon, 30).log_probs()
+    gaps = np.concatenate([values for row in found for values in row]) - np.concatenate(plain)
+    assert np.abs(gaps).mean() < 0.02  # bfloat16, where the CPU has it
+
+
 def test_the_sampled_softmax_estimates_the_exact_sum_without_bias(model):
     trained, generator = model("action-lm", "paper"), torch.Generator().manual_seed(0)
     trained.network.requires_grad_(False)
     prediction = Prediction(0.2 * torch.randn(1, 6, 16, generator=generator))
     targets = torch.tensor([[0, 1, 4, 9, 15, len(trained.vocabulary) - 1]])
     sampler = SampledSoftmax(trained.vocabulary, 12, trained.device)
-    draws = [sampler.log_probs(trained.network, prediction, targets, generator) for _ in range(800)]
+    starts = torch.rand(800, generator=generator)
+    draws = [sampler.log_probs(trained.network, prediction, targets, s) for s in starts]
     exact = exact_log_probs(trained.network, prediction, targets)
     assert torch.stack(draws).std(0).min() > 0
     ratio = (exact - torch.stack(draws)).exp().mean(0)

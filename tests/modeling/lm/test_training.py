@@ -4,20 +4,19 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from unittest.mock import Mock
 
 import pytest
 import torch
-from torch.torch_version import TorchVersion
 
+from benchmarks.language_models.agreement import FLOAT32_TOLERANCE, gaps, step_losses
 from modeling.lm import load
 from modeling.lm.data.texts import Texts
 from modeling.lm.data.vocabulary import PretrainedVectors
 from modeling.lm.devices import choose_device, first_free, reserved, threads_for
+from modeling.lm.networks.noise import Draws
 from modeling.lm.recipes import MODELS
 from modeling.lm.training.options import DivergedError, TrainingOptions
 from modeling.lm.training.trainer import Trainer
-from modeling.lm.training.updates import register_generator
 from tests.modeling.lm.corpus import tiny, trained, write_release
 from warehouse.errors import InputError, RpgError
 
@@ -91,7 +90,8 @@ def test_minutes_cut_a_run_short_and_the_step_is_recorded(release):
 def test_training_stops_early_when_dev_stops_improving(release):
     recipe = tiny("paper", "char-lm", epochs=50, patience=1, learning_rate=0.1)
     record = trained(release, "char-lm", recipe).training
-    assert record["kept_step"] == record["curve"][-2]["step"]
+    *_, before, last = (point["dev_perplexity"] for point in record["curve"])
+    assert last > 0.99 * before
     assert len(record["curve"]) < 50
 
 
@@ -156,14 +156,38 @@ def test_a_gpu_that_is_counted_but_runs_nothing_is_passed_over(monkeypatch, capl
         choose_device("cuda")
 
 
-@pytest.mark.parametrize(
-    ("version", "calls"), [("2.9.1", 1), ("2.13.0+cu130", 1), ("2.14.0+cu130", 0), ("3.0.0", 0)]
-)
-def test_a_generator_is_registered_only_where_pytorch_needs_it(monkeypatch, version, calls):
-    monkeypatch.setattr(torch, "__version__", TorchVersion(version))
-    graph = Mock()
-    register_generator(graph, torch.Generator())
-    assert graph.register_generator_state.call_count == calls
+def test_the_draws_are_those_of_splitmix64_however_they_are_taken():
+    published = [6457827717110365317, 3203168211198807973, 9817491932198370423]
+    at_once, singly = (Draws(1234567, torch.device("cpu")) for _ in range(2))
+    for drawn in (at_once.bytes(24), torch.cat([singly.bytes(8) for _ in published])):
+        assert drawn.numpy().view("uint64").tolist() == published
+
+
+@pytest.mark.parametrize("recipe", ["best", "paper"])
+def test_the_best_device_trains_step_by_step_as_the_cpu_does(release, texts, recipe):
+    given = MODELS["action-lms"], tiny(recipe), texts, PretrainedVectors.read(release)
+    assert gaps(*given, "auto").are_rounding
+
+
+def test_the_agreement_check_notices_a_replay_that_repeats_its_draws(release, texts):
+    def losses(*, stuck):
+        given = MODELS["action-lms"], tiny("best"), texts, PretrainedVectors.read(release)
+        with pytest.MonkeyPatch.context() as patch:
+            if stuck:
+                patch.setattr(Draws, "uniform", lambda draws: torch.tensor(0.5))
+            return step_losses(Trainer(*given, TrainingOptions(device="cpu")))
+
+    assert abs(losses(stuck=True) - losses(stuck=False)).max() > FLOAT32_TOLERANCE
+
+
+def test_each_pass_of_pretraining_is_shorter_and_the_steps_are_kept_to(release, texts):
+    def planned(**changes):
+        given = tiny("best", **changes), texts, PretrainedVectors.read(release)
+        return Trainer(MODELS["action-lm"], *given, TrainingOptions(device="cpu")).planned_steps
+
+    none, one, two = (planned(pretraining_epochs=passes) for passes in range(3))
+    assert one - none > two - one > 0
+    assert none < planned(pretraining_epochs=2, steps=none + 10) <= none + 10
 
 
 def test_two_holders_never_share_a_device(tmp_path, monkeypatch):

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from modeling.lm.data.texts import Lexicon, Passage
-from modeling.lm.generation import split_words
+from modeling.lm.data.texts import EOS, Lexicon, Passage
+from modeling.lm.generation import repeats, split_words
 from modeling.lm.matching.lineups import Lineup, lineups_of
 from modeling.lm.matching.matcher import Matcher
 from modeling.lm.matching.pairing import Matching, hits
@@ -16,6 +16,8 @@ from modeling.lm.recipes import MODELS
 from modeling.lm.surprisal import write_surprisal
 from modeling.lm.training.options import TrainingOptions
 from modeling.lm.training.tuning import Search, tune
+from pipeline.corpus.normalize import normal_form
+from pipeline.models.plain_text import PlainTextModel
 from tests.modeling.lm.corpus import TRADES, tiny
 from warehouse.errors import InputError
 
@@ -50,6 +52,42 @@ def test_generation_keeps_unknown_words_and_refuses_what_it_cannot_do(model):
         model("char-lm").generate("ENT", "bow")
     with pytest.raises(InputError, match="top-p"):
         model("char-lm").generate("ENT", top_p=0)
+
+
+def test_only_the_recipe_of_the_paper_repeats_itself(model):
+    def trigrams(recipe):
+        words = model("action-lm", recipe).continuation("ENT", sentences=6, max_tokens=60)
+        return [it for it in zip(words, words[1:], words[2:], strict=False) if it[2] != "<eos>"]
+
+    assert len(set(trigrams("best"))) == len(trigrams("best"))
+    assert len(set(trigrams("paper"))) < len(trigrams("paper"))
+    a, bit, of = 3, 4, 5
+    assert set(repeats([a, bit, of, a])) == {bit}
+    assert repeats([a, bit, EOS, a]) == []
+
+
+def test_a_name_in_the_prime_is_understood_and_given_back(model):
+    trained, sheet = model("action-lms"), "Name: Ana Roe\nAna is a sailor. Ana likes the ship."
+    plain = PlainTextModel(trained)
+    tokens = trained.generate("ENT took the", normal_form(sheet, "Ana Roe"), sentences=2)
+    first, second = tokens.split(". ")
+    assert second.startswith("ENT ")
+    expected = f"{first}. {second}.".replace("ENT", "Ana")
+    assert plain.generate("Ana took the", sheet, sentences=2) == expected
+    assert plain.generate("ENT took the", sheet, sentences=2) == tokens
+    assert plain.generate("Ana saw Bo!", sheet).startswith("Ana saw Bo! Ana ")
+    assert plain.generate("", sheet).startswith("Ana Roe ")
+
+
+def test_any_text_is_scored_as_the_corpus_would_have_it(model):
+    plain, text = PlainTextModel(model("action-lms")), "Ana took the rope near Bo. Ana yodelled!"
+    sailor, monk = (plain.score(text, f"Ana is a {it}.", "Ana") for it in ("sailor", "monk"))
+    assert " ".join(sailor.tokens) == "ENT took the rope near NAME <eos> ENT <unk> <eos>"
+    assert sailor.log_probs[3] > monk.log_probs[3]
+    assert sailor.perplexity == pytest.approx(np.exp(-sailor.log_probs.mean()))
+    assert len(plain.score("Ana took the rope. " * 200, name="Ana").tokens) == 1000
+    with pytest.raises(InputError, match="no words"):
+        plain.score("...")
 
 
 def test_a_pair_scores_the_same_whatever_else_is_in_the_cast(matcher, texts, tmp_path):

@@ -42,6 +42,8 @@ def test_a_corpus_without_sheets_gives_action_models_and_says_what_it_cannot(rpg
     character = next(open_release(rpg.home.root).characters())
     generated = rpg("generate", "action-lms", "--character", character.character_id)
     assert generated.stdout.startswith("ENT looked") and "has no sheet" in generated.stderr
+    named = ("--character", character.character_id, "--prime", character.name)
+    assert rpg("generate", "action-lms", *named).stdout.startswith(f"{character.name} looked")
     for command in ("train", "generate"):
         assert "0 tokens of sheets" in rpg(command, "char-lm", exit_code=2).stderr
 
