@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import Field, ValidationError, field_validator
 
+from modeling.comparison.settings import CompareSettings
 from modeling.interest.settings import InterestSettings
 from modeling.lm.settings import TrainSettings
 from modeling.vectors.settings import VectorSettings
@@ -78,6 +79,7 @@ class Settings(Section):
     corpus: CorpusSettings = Field(default_factory=CorpusSettings.model_construct)
     vectors: VectorSettings = Field(default_factory=VectorSettings.model_construct)
     train: TrainSettings = Field(default_factory=TrainSettings.model_construct)
+    compare: CompareSettings = Field(default_factory=CompareSettings.model_construct)
     interest: InterestSettings = Field(default_factory=InterestSettings.model_construct)
     pipeline: PipelineSettings = Field(default_factory=PipelineSettings.model_construct)
 

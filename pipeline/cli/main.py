@@ -8,7 +8,7 @@ import click
 from pipeline.cli import building, demo, interest, status, ui
 from pipeline.cli.base import home_option, json_option
 from pipeline.cli.corpus import browsing, events, export, releases, rules, splits
-from pipeline.cli.models import training
+from pipeline.cli.models import comparing, training
 from pipeline.cli.posts import crawl, forget, importing
 from warehouse.errors import RpgError
 
@@ -52,6 +52,7 @@ for _module in (
     rules,
     splits,
     training,
+    comparing,
     interest,
     events,
     importing,

@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import Literal
 
 # Part of every corpus version: raise it when a rule, a word list or the lexicon changes.
-RULES_VERSION = 4
+RULES_VERSION = 5
 
 ActionRule = Literal["paper", "subject"]
 

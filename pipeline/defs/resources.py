@@ -38,6 +38,7 @@ CrawlConfig = table_config("crawl")
 CorpusConfig = table_config("corpus")
 VectorsConfig = table_config("vectors")
 TrainConfig = table_config("train")
+CompareConfig = table_config("compare")
 InterestConfig = table_config("interest")
 PipelineConfig = table_config("pipeline")
 
@@ -54,6 +55,7 @@ class Warehouse(dg.ConfigurableResource[Any]):
     corpus: CorpusConfig = CorpusConfig()  # type: ignore[valid-type]
     vectors: VectorsConfig = VectorsConfig()  # type: ignore[valid-type]
     train: TrainConfig = TrainConfig()  # type: ignore[valid-type]
+    compare: CompareConfig = CompareConfig()  # type: ignore[valid-type]
     interest: InterestConfig = InterestConfig()  # type: ignore[valid-type]
     pipeline: PipelineConfig = PipelineConfig()  # type: ignore[valid-type]
 

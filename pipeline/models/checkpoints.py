@@ -20,7 +20,7 @@ def prune_checkpoints(home: Home, *, dry_run: bool) -> dict[str, int]:
     for kind in sorted({path.parent.name for path in home.work.glob(f"*/{_NAME}")}):
         with suppress(BusyError), home.lock(kind, wait=False):
             for path in sorted((home.work / kind).glob(_NAME)):
-                if path.suffix in (".safetensors", ".partial"):
+                if path.suffix in (".safetensors", ".partial", ".jsonl"):
                     sizes[f"checkpoint of {kind}/{path.stem}"] = path.stat().st_size
                     if not dry_run:
                         path.unlink()

@@ -29,7 +29,8 @@ def _write(build: Build) -> Outcome:
     }
     corpus, evaluation, scores = found.values()
     sample, recipe, stale = (build.settings[name] for name in ("sample", "recipe", "stale"))
-    page = render(ReportSources(corpus, evaluation, scores, sample, recipe, stale))
+    comparison = build.artifacts.get("comparison")
+    page = render(ReportSources(corpus, evaluation, scores, sample, recipe, stale, comparison))
     size = (build.folder / REPORT_FILE).write_bytes(page.encode())
     missing = [name for name, artifact in found.items() if not artifact]
     return Outcome({"bytes": size}, {"missing": missing})

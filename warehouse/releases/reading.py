@@ -166,7 +166,7 @@ _COLUMNS = {
 }
 # The first releases knew a character only by its sheet, and lack these tables.
 _ADDED_COLUMNS = {"evidence": "sheet"}
-_ADDED_TABLES = ("fields", "segments")
+_ADDED_TABLES = ("fields", "segments", "next_post", "who_acted")
 
 
 class Release:

@@ -56,6 +56,16 @@ TOKENS = Column(
     "The kept sentences, each a list of tokens: lower case but for ENT, NAME and NUM.",
 )
 
+TASKS = ("next_post", "who_acted")
+FOLDS = 5
+_ITEM = (
+    Column("item_id", pa.string(), "The item, by a hash of its text."),
+    STORY_ID,
+    SPLIT,
+    Column("fold", pa.int8(), f"The story's fold, 0 to {FOLDS - 1}, for cross-validation."),
+    Column("character_id", pa.string(), "The character who acts. Not to be shown to a model."),
+)
+
 TABLES: dict[str, Table] = {
     "stories": Table(
         "One row is a game.",
@@ -169,6 +179,26 @@ TABLES: dict[str, Table] = {
             Column(
                 "similarity", pa.float64(), "The share of word triples that the two have in common."
             ),
+        ),
+    ),
+    "next_post": Table(
+        "One row is a post to predict, given the right sheet, another's or none.",
+        (
+            *_ITEM,
+            POST_ID,
+            Column("sheet", pa.string(), "The start of the character's description."),
+            Column("other_sheet", pa.string(), "That of another character of the story."),
+            Column("scene", pa.string(), "The end of the story post before; empty if none."),
+            Column("text", pa.string(), "The start of the post, without table talk."),
+        ),
+    ),
+    "who_acted": Table(
+        "One row is a character's actions, to be matched with one of its story's sheets.",
+        (
+            *_ITEM,
+            Column("actions", pa.string(), "The character's first action sentences."),
+            Column("sheets", STRINGS, "The start of each description, in a shuffled order."),
+            Column("answer", pa.int32(), "Which of the sheets is the character's, from 0."),
         ),
     ),
 }

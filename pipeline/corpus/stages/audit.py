@@ -21,6 +21,8 @@ UNIQUE_KEYS = {
     "characters": ["character_id"],
     "descriptions": ["character_id"],
     "actions": ["post_id", "character_id"],
+    "next_post": ["item_id"],
+    "who_acted": ["item_id"],
 }
 _HAS_NO_SPLIT = ~pl.col("split").is_in(SPLITS).fill_null(False)
 

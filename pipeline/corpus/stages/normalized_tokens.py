@@ -11,6 +11,7 @@ from pipeline.corpus.reading.verdicts import with_reason
 from pipeline.corpus.reasons import Reason
 from pipeline.corpus.stages import partitions
 from pipeline.corpus.stages.stored_reading import load_reading
+from pipeline.corpus.tasks.hiding import hidden_spans
 from warehouse.text.tokens import integers
 
 # A text is one character's kept sentences in one post.
@@ -42,10 +43,10 @@ def normalize_part(
         .agg("tokens", pl.col("length").sum(), pl.col("in_sheet").first())
     )
     places = partitions.read(filtered, "places").drop("reason", "tab")
-    character_ids = partitions.read(filtered, "characters")["character_id"]
+    characters = partitions.read(filtered, "characters")
     texts = texts.hstack(places[texts["row"]]).with_columns(
         whole=pl.col("tokens").hash(),
-        character_id=character_ids.gather(texts["character"]),
+        character_id=characters["character_id"].gather(texts["character"]),
         kind=pl.when("in_sheet").then(pl.lit("description")).otherwise(pl.lit("action")),
     )
 
@@ -54,6 +55,8 @@ def normalize_part(
     partitions.write(part, "texts", texts.drop("in_sheet"))
     partitions.write(part, "words", form.words.to_frame("word"))
     partitions.write(part, "ids", pl.DataFrame({"id": form.ids}))
+    partitions.write(part, "hidden", hidden_spans(reading, replacements, characters))
+    partitions.write(part, "meanings", reading.mentions.meanings)
     actions = texts.filter(kind="action")
     counts = Counter(
         sentences=sentences.height,

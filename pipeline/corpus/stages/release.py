@@ -14,16 +14,18 @@ from pipeline.corpus.reading.verdicts import REASON_TYPE, with_reason
 from pipeline.corpus.reasons import Reason
 from pipeline.corpus.stages import partitions
 from pipeline.corpus.stages.normalized_tokens import TEXT, load_normal_form
+from pipeline.corpus.tasks.hiding import Hiding
+from pipeline.corpus.tasks.tables import Part, task_tables
 from pipeline.privacy.leaks import LeakSearch
 from warehouse.parts import part_name
-from warehouse.releases.schemas import TABLES, write_table
+from warehouse.releases.schemas import TABLES, TASKS, write_table
 from warehouse.releases.search_index import write_filter
 from warehouse.text.tokens import integers
 
 # The first stage writes these with their released columns, and leaves out one with no rows.
 FINISHED_TABLES = ("posts", "segments", "fields")
 # The other tables hold only ids from these, and tokens of their text.
-_WITH_MEMBERS_WORDS = {"stories", "posts", "characters", "fields"}
+_WITH_MEMBERS_WORDS = {"stories", "posts", "characters", "fields", *TASKS}
 
 
 @dataclass(frozen=True)
@@ -126,6 +128,12 @@ def _summarise(
     return summary.with_columns(pl.exclude("story_id", "split").fill_null(0).cast(pl.Int64))
 
 
+def _leaks(search: LeakSearch, name: str, rows: pl.DataFrame) -> dict[str, int]:
+    # Every sheet of both tasks is some character's own, and need be searched only once.
+    searched = {"who_acted": ["sheet", "actions"], "next_post": ["scene", "text"]}
+    return search.count(rows.select(searched.get(name, TABLES[name].schema.names)))
+
+
 def write_part(filtered: Path, sources: Sources, folder: Path, leaks: LeakSearch) -> dict[str, Any]:
     """Returns the `leaks` by column, and for each of the `stories` its split and its counts."""
     normalized, dealt = sources.normalized / filtered.name, sources.splits / filtered.name
@@ -168,6 +176,12 @@ def write_part(filtered: Path, sources: Sources, folder: Path, leaks: LeakSearch
     for name in FINISHED_TABLES:
         if (filtered / f"{name}.parquet").exists():
             tables[name] = partitions.read(filtered, name)
+    if "segments" in tables:
+        hidden, meanings = (partitions.read(normalized, name) for name in ("hidden", "meanings"))
+        hiding = Hiding(tables["posts"]["text"], hidden, meanings)
+        tables |= task_tables(
+            Part(places, characters, texts, sentences, tables["segments"], hiding)
+        )
 
     # Hugging Face tells the splits apart by file.
     split_of = pl.col("story_id").replace_strict(splits["story_id"], splits["split"]).alias("split")
@@ -185,7 +199,7 @@ def write_part(filtered: Path, sources: Sources, folder: Path, leaks: LeakSearch
         "leaks": {
             f"{name}.{column}": count
             for name in tables.keys() & _WITH_MEMBERS_WORDS
-            for column, count in leaks.count(tables[name].select(TABLES[name].schema.names)).items()
+            for column, count in _leaks(leaks, name, tables[name]).items()
         },
     }
 

@@ -17,8 +17,8 @@ URL_VARIABLE = "RPG_REPORT_URL"
 """Where `rpg ui` serves the current report."""
 _ABOUT = (
     "One HTML page that works offline: the corpus beside the paper's, the filter funnel, "
-    "perplexities, curves, generations, matching, and stories ranked by interest. It shows what "
-    "has been built, and says what is missing or stale."
+    "perplexities, curves, generations, matching, other models, and stories ranked by interest. It "
+    "shows what has been built, and says what is missing or stale."
 )
 _HOW_TO_OPEN = (
     f"**[Open the current report]({url})**"
@@ -30,7 +30,7 @@ _HOW_TO_OPEN = (
 @dg.asset(
     group_name="report",
     description=f"{_ABOUT}\n\n{_HOW_TO_OPEN}",
-    deps=[optional("corpus"), optional("evaluation"), optional("interest_scores")],
+    deps=[*map(optional, ("corpus", "evaluation", "comparison", "interest_scores"))],
     code_version="3",
     metadata=stored(plans.report, command="rpg report"),
 )

@@ -6,6 +6,7 @@ from shlex import quote
 
 from pipeline.web import templating
 from pipeline.web.links import DEFAULT_ORIGIN, Links
+from pipeline.web.report.comparison import comparison_section
 from pipeline.web.report.corpus import corpus_section
 from pipeline.web.report.models import models_section
 from pipeline.web.report.stories import stories_section
@@ -21,7 +22,8 @@ class ReportSources:
     """The demo's home, which its commands must name. A user's own stays out of a shared page."""
     recipe: str = "best"
     stale: Collection[str] = ()
-    """The assets among these three that are out of date."""
+    """The assets that are out of date."""
+    comparison: Artifact | None = None
 
 
 def render(sources: ReportSources) -> str:
@@ -33,5 +35,6 @@ def render(sources: ReportSources) -> str:
         home_flag=f" --home {quote(sources.sample_home)}" if sources.sample_home else "",
         corpus=corpus and corpus_section(corpus),
         models=evaluation and models_section(evaluation),
+        comparison=sources.comparison and comparison_section(sources.comparison, evaluation),
         stories=scores and stories_section(scores, corpus),
     )

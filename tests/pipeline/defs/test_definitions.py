@@ -33,6 +33,7 @@ def test_the_public_names(definitions):
             "char_lms",
             "matcher",
             "evaluation",
+            "comparison",
         },
         "interestingness": {"interest_scores", "surprisal"},
         "events": {"events"},

@@ -110,7 +110,8 @@ def test_every_setting_that_shapes_an_artifact_belongs_to_an_asset():
     declared = {
         name for node in load_graph().values() if node.stored for name in node.stored.settings
     }
-    for table in SECTIONS.keys() - {"crawl", "pipeline"} - declared:
+    # A comparison hashes its settings into the result that they ask for.
+    for table in SECTIONS.keys() - {"crawl", "pipeline", "compare"} - declared:
         assert {f"{table}.{name}" for name in SECTIONS[table].model_fields} <= declared
 
 

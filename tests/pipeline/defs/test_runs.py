@@ -62,7 +62,7 @@ def test_new_posts_rebuild_the_scores_and_leave_the_models_stale_until_retrained
     assert set(states(whole).values()) == {"stale"}
     assert ui.run("refresh").success
     stale = {name for name, state in states(whole).items() if state == "stale"}
-    assert stale == MODELS | {"matcher", "evaluation", "surprisal", "report"}
+    assert stale == MODELS | {"matcher", "evaluation", "comparison", "surprisal", "report"}
     assert "corpus changed" in Rpg(whole)("status").stdout
 
     release = Store(whole).current("corpus").version

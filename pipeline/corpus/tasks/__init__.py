@@ -1,0 +1,1 @@
+"""The release's frozen tasks, on which any model can be compared."""

@@ -1,0 +1,1 @@
+"""The asset that compares other people's models."""
