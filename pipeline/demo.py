@@ -19,7 +19,7 @@ GENERATIONS_A_MODEL = 4
 SETTINGS = """\
 # The demo trains small models briefly. Delete this file to train as on your own data.
 [train]
-epochs = 2
+epochs = 1
 layers = 1
 hidden = 64
 embedding = 64
