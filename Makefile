@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+INSTALL := $(BIN)/python -m pip install --quiet $(PIP_FLAGS) --constraint constraints.txt --editable
 
 .PHONY: demo test lint bench install
 
@@ -8,7 +8,8 @@ demo: .venv/.installed
 	$(BIN)/rpg demo
 
 test: .venv/.installed-dev
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+	@# One worker more than cores, since many tests wait for a server or for the disk.
+	$(BIN)/python -m pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -1,7 +1,5 @@
-import gc
 import json
 import os
-import sys
 from dataclasses import dataclass
 
 import pytest
@@ -10,19 +8,7 @@ from click.testing import CliRunner
 from benchmarks.common import shared_folder
 from warehouse.home import Home
 
-
-def pytest_configure():
-    # Many images forbid bytecode files, and each child process would then compile our source anew.
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    sys.dont_write_bytecode = False
-    # Tests run side by side, one on each core, so a library's threads would only wait for a turn.
-    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
-        os.environ.setdefault(name, "1")
-    gc.set_threshold(50_000)  # as in the `rpg` command
-
-
-def pytest_collection_finish():
-    gc.freeze()  # The modules stay to the end, so the collector need not go through them again.
+pytest_plugins = ["tests.speed"]
 
 
 def missing(what):

@@ -1,5 +1,7 @@
 """Small homes of sample games, for tests of the whole pipeline."""
 
+from functools import cache
+
 import polars as pl
 
 from pipeline.importers import import_files
@@ -8,10 +10,11 @@ from rpg_crawler.sample.games import sample_posts
 # Enough to beat a unigram model, and little more.
 QUICK_TRAINING = "[train]\nepochs = 1\nhidden = 32\nembedding = 32\n"
 
+_sample = cache(sample_posts)
+
 
 def games(count, skip=0):
-    posts = sample_posts()
-    return posts.filter(pl.col("story_id").rank("dense").is_between(skip + 1, skip + count))
+    return _sample().filter(pl.col("story_id").rank("dense").is_between(skip + 1, skip + count))
 
 
 def add_games(home, count, skip=0):
