@@ -130,7 +130,7 @@ def _load(source: ModelSource, device: str) -> tuple[Any, Any]:
     try:
         # A CPU is slow at the half precision in which most weights are stored.
         dtype = torch.float32 if device == "cpu" else "auto"
-        network, loading = AutoModelForCausalLM.from_pretrained(
+        loaded: Any = AutoModelForCausalLM.from_pretrained(
             source.location, dtype=dtype, output_loading_info=True, **options
         )
         tokenizer = AutoTokenizer.from_pretrained(source.location, **options)
@@ -139,6 +139,7 @@ def _load(source: ModelSource, device: str) -> tuple[Any, Any]:
             f"{source.location} does not load as a causal language model, with its tokenizer and "
             f"without code of its own: {first_line(error)}"
         ) from error
+    network, loading = loaded
     if missing := sorted(loading["missing_keys"]):
         raise InputError(
             f"{source.location} is no whole causal language model: it lacks {missing[0]}."

@@ -17,11 +17,11 @@ from warehouse.tabular import TableReading, read_batches
 from warehouse.tabular.rows import letters
 
 _COLUMNS = {letters(name): name for name in PREDICTIONS}
-_EMPTY = ("", "na", "n/a", "nan", "null")
-# "3,5" has a decimal comma. "1,200" could be either, and is refused.
-_DECIMAL_COMMA = re.compile(r"^(-?\d+),(\d{1,2}|\d{4,})$")
+_EMPTY = ("na", "n/a", "nan", "null")
+# "3,5" has a decimal comma. "1,200" could be either, and is refused unless others settle it.
+_DECIMAL_COMMA = re.compile(r"-?\d+,(\d{1,2}|\d{4,})")
 
-Row = dict[str, Any]
+Row = dict[str, str]
 
 
 def read_predictions(path: Path, release: Release, items: Items) -> pl.DataFrame:
@@ -30,8 +30,8 @@ def read_predictions(path: Path, release: Release, items: Items) -> pl.DataFrame
         item for task in TASKS for item in release.scan(task).select("item_id").collect()["item_id"]
     }
     given: dict[str, tuple[str, Row]] = {}
-    for place, cells in _rows(path):
-        item = str(cells["item_id"] or "").strip().lower()
+    for place, cells in _with_decimal_points(list(_rows(path))):
+        item = cells["item_id"].lower()
         if item not in known:
             raise InputError(
                 f"{path}, {place}: release {release.version} has no such item_id. An id changes "
@@ -42,7 +42,7 @@ def read_predictions(path: Path, release: Release, items: Items) -> pl.DataFrame
             raise InputError(f"{path}, {place}: {item} is also in {given[item][0]}. Keep one row.")
         given[item] = place, cells
 
-    rows: list[Row] = []
+    rows: list[dict[str, Any]] = []
     for item in _covered(path, "next_post", items.next_post, given, items.split):
         place, cells = given[item]
         rows.append({"item_id": item} | {n: _bits(f"{path}, {place}", cells, n) for n in BITS})
@@ -67,8 +67,20 @@ def _rows(path: Path) -> Iterator[tuple[str, Row]]:
         if "item_id" not in names.values():
             raise InputError(f"{path} has no column item_id. It takes {', '.join(PREDICTIONS)}.")
         for line, values in zip(batch.lines, batch.frame.select(*names).iter_rows(), strict=True):
-            if not all(map(_is_empty, values)):
-                yield f"{batch.unit} {line}", dict(zip(names.values(), values, strict=True))
+            cells = dict(zip(names.values(), map(_text, values), strict=True))
+            if any(cells.values()):
+                yield f"{batch.unit} {line}", cells
+
+
+def _text(cell: Any) -> str:
+    text = "" if cell is None else str(cell).strip()
+    return "" if text.lower() in _EMPTY else text
+
+
+def _with_decimal_points(rows: list[tuple[str, Row]]) -> list[tuple[str, Row]]:
+    if not any(_DECIMAL_COMMA.fullmatch(cell) for _, row in rows for cell in row.values()):
+        return rows
+    return [(place, {n: cell.replace(",", ".") for n, cell in row.items()}) for place, row in rows]
 
 
 def _covered(
@@ -85,19 +97,15 @@ def _covered(
     return [] if missing else ids
 
 
-def _is_empty(cell: Any) -> bool:
-    return cell is None or str(cell).strip().lower() in _EMPTY
-
-
 def _number(where: str, cells: Row, name: str) -> float | None:
-    if _is_empty(cell := cells.get(name)):
+    if not (cell := cells.get(name)):
         return None
     try:
-        number = float(_DECIMAL_COMMA.sub(r"\1.\2", str(cell).strip()))
+        number = float(cell)
     except ValueError:
         number = math.nan
     if not math.isfinite(number):
-        raise InputError(f"{where}: `{name}` is not a number such as 2 or 1234.5.")
+        raise InputError(f"{where}: `{name}` is not a plain number such as 2 or 1234.5.")
     return number
 
 

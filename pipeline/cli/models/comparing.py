@@ -56,7 +56,8 @@ def compare(
     if model and predictions:
         raise InputError("Give only one of --model and --predictions.")
     if model or predictions:
-        # Either one takes the place of whichever rpg.toml names.
+        # Either one takes the place of whichever rpg.toml has, and of its name there.
+        given["name"] = given["name"] or ""
         given["model"] = _from_here(model) if model else ""
         given["predictions"] = str(predictions.absolute()) if predictions else ""
     flags = {"compare": given, "train": {"device": device}}

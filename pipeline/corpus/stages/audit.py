@@ -11,7 +11,7 @@ from pipeline.corpus.stages import partitions
 from pipeline.corpus.stages.splits import PAPER_STORIES
 from pipeline.privacy.leaks import LOOKED_FOR
 from warehouse.artifacts import Check
-from warehouse.releases.by_story import scan_files
+from warehouse.releases.by_story import scan_table
 from warehouse.releases.layout import SPLITS, table_files
 from warehouse.releases.schemas import TABLES
 
@@ -27,10 +27,6 @@ UNIQUE_KEYS = {
 _HAS_NO_SPLIT = ~pl.col("split").is_in(SPLITS).fill_null(False)
 
 
-def scan(release: Path, table: str) -> pl.LazyFrame:
-    return scan_files(table_files(release, table))
-
-
 def _count(rows: pl.LazyFrame) -> int:
     return int(rows.select(pl.len()).collect(engine="streaming").item())
 
@@ -42,9 +38,9 @@ def _by_reason(rows: pl.LazyFrame) -> dict[str, int]:
 
 def funnel(release: Path, read: Mapping[str, int | float]) -> dict[str, dict[str, Any]]:
     """What was `read`, what the token tables hold, and what the release gives a reason for."""
-    actions, descriptions = scan(release, "actions"), scan(release, "descriptions")
-    dropped = scan(release, "dropped")
-    sheets = scan(release, "characters").join(descriptions, on="character_id", how="semi")
+    actions, descriptions = scan_table(release, "actions"), scan_table(release, "descriptions")
+    dropped = scan_table(release, "dropped")
+    sheets = scan_table(release, "characters").join(descriptions, on="character_id", how="semi")
     kept_posts = pl.concat([actions.select("post_id"), sheets.select("post_id")]).unique()
     sentences = pl.concat([actions.select("tokens"), descriptions.select("tokens")])
     levels = {
@@ -55,7 +51,7 @@ def funnel(release: Path, read: Mapping[str, int | float]) -> dict[str, dict[str
         "posts": (_count(kept_posts), dropped.filter(pl.col("post_id").is_not_null())),
         "sentences": (
             sentences.select(pl.col("tokens").list.len().sum()).collect(engine="streaming").item(),
-            scan(release, "sentences"),
+            scan_table(release, "sentences"),
         ),
     }
     return {
@@ -82,7 +78,7 @@ def check_schema(release: Path) -> Check:
 def check_unique_ids(release: Path) -> Check:
     faults = []
     for table, key in UNIQUE_KEYS.items():
-        ids = scan(release, table).select(key).collect()
+        ids = scan_table(release, table).select(key).collect()
         if repeated := ids.height - ids.drop_nulls().n_unique():
             faults.append(
                 f"{table} has {repeated} rows with a missing or repeated {' and '.join(key)}"
@@ -94,7 +90,7 @@ def check_rows_accounted_for(release: Path, counted: Mapping[str, Mapping[str, A
     faults = []
     for level, counts in counted.items():
         explained = counts["kept"] + sum(counts["dropped"].values())
-        rows = _count(scan(release, level))
+        rows = _count(scan_table(release, level))
         if not counts["read"] == explained == rows:
             faults.append(f"{level}: {counts['read']} read, {explained} explained, {rows} rows")
     return verdict(
@@ -105,16 +101,16 @@ def check_rows_accounted_for(release: Path, counted: Mapping[str, Mapping[str, A
 
 
 def check_disjoint_splits(release: Path) -> Check:
-    stories = scan(release, "stories").select("story_id", "split")
+    stories = scan_table(release, "stories").select("story_id", "split")
     used = pl.concat(
         [
             stories,
-            scan(release, "actions").select("story_id", "split"),
-            scan(release, "descriptions").select("story_id", "split"),
-            scan(release, "pretraining").select("story_id", split=pl.lit("train")),
+            scan_table(release, "actions").select("story_id", "split"),
+            scan_table(release, "descriptions").select("story_id", "split"),
+            scan_table(release, "pretraining").select("story_id", split=pl.lit("train")),
         ]
     ).unique()
-    sheets = scan(release, "descriptions").select(
+    sheets = scan_table(release, "descriptions").select(
         training=pl.col("split") == "train", text=pl.col("tokens").hash()
     )
     faults = {

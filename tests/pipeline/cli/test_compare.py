@@ -170,8 +170,8 @@ def first_is(column, value):
         (lambda rows: rows.drop("bits"), "has no `bits`"),
         (first_is("item_id", "a secret"), r"line 2: release \w+ has no such item_id"),
         (first_is("bits", "-3"), "line 2: `bits` is negative"),
-        (first_is("bits", "inf"), "line 2: `bits` is not a number"),
-        (first_is("bits", "1,200"), "line 2: `bits` is not a number"),
+        (first_is("bits", "inf"), "line 2: `bits` is not a plain number"),
+        (first_is("bits", "1,200"), "line 2: `bits` is not a plain number"),
         (first_is("bits_other_sheet", "NaN"), "line 2: .* has no `bits_other_sheet`"),
         (first_is("choice", "3"), "from 0 to 2"),
         (first_is("choice", "0.5"), "from 0 to 2"),
@@ -188,6 +188,7 @@ def test_a_mistake_in_predictions_is_named(built, tmp_path, spoil, message):
 def test_predictions_from_a_spreadsheet_read_the_same(built, tmp_path):
     release = open_release(built.root)
     rows, items = answers(release), choose_items(release, "folds", None)
+    rows = rows.with_columns(pl.col("bits") + 0.125)
     rows.write_ndjson(tmp_path / "p.jsonl")
     typed = (
         rows.reverse().rename({"item_id": "Item ID"}).write_csv(separator=";", decimal_comma=True)
@@ -214,6 +215,16 @@ def test_results_last_without_their_file_and_stand_beside_ours(release, home, tm
     assert header == ["", name, "Our models (best)"]
     (acted,) = (row for row in rows if row[0] == "Who acted")
     assert acted[1].startswith("100.0% (") and acted[2] == "50.0%"
+
+
+def test_forgetting_a_member_takes_their_items_and_the_results_on_them(
+    release, home, rpg, tmp_path
+):
+    (result,) = compared(home, tmp_path / "p.csv", answers(release)).details["results"]
+    assert release.table("who_acted")["sheets"].list.len().max() == 3
+    rpg("forget", "moth77", "--yes")
+    assert open_release(home.root).table("who_acted")["sheets"].list.len().max() == 2
+    assert Store(home).stored(result["kind"]) == Store(home).stored("comparison") == []
 
 
 def test_a_corpus_without_sheets_says_why_it_has_no_figures(home, rpg, tmp_path):
