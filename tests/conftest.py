@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from dataclasses import dataclass
 
 import pytest
@@ -38,6 +39,22 @@ def home(tmp_path):
     root = tmp_path / "home é"
     root.mkdir()
     return Home(root)
+
+
+@pytest.fixture(scope="session")
+def first_run(tmp_path_factory):
+    """A home in which every asset was materialised as the UI does it, and that run's result."""
+    from tests.pipeline.defs.fingerprints import home_for_training
+    from tests.pipeline.defs.ui import Ui
+
+    home = home_for_training(tmp_path_factory.mktemp("all"))
+    return home, Ui(home).run()
+
+
+@pytest.fixture
+def whole(first_run, home):
+    shutil.copytree(first_run[0].root, home.root, symlinks=True, dirs_exist_ok=True)
+    return home
 
 
 @dataclass

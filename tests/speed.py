@@ -9,7 +9,7 @@ import pytest
 from alembic.script import ScriptDirectory
 
 # These start first, so that no worker is left alone with one of them at the end.
-LONGEST = ("test_manual", "test_daemon", "first_run", "test_ui", "test_demo", "test_upgrade")
+LONGEST = ("first_run", "test_manual", "test_daemon", "test_demo", "test_upgrade")
 
 
 def pytest_configure():

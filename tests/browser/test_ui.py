@@ -1,13 +1,13 @@
 """The real `rpg ui`, used as a person would."""
 
 import re
+import shutil
 
 import pytest
 from playwright.sync_api import expect
 
 from pipeline.defs.loading import load_assets, load_graph
 from tests.browser.pages import PATIENCE_MS, open_offline, sticks_out
-from tests.homes import QUICK_TRAINING, add_games
 from tests.servers import finished_runs, running_ui
 from warehouse.artifacts import Store
 
@@ -15,10 +15,12 @@ expect.set_options(timeout=PATIENCE_MS)
 
 
 @pytest.fixture
-def ui(home, tmp_path):
-    add_games(home, 6)
-    home.settings_file.write_text(QUICK_TRAINING)
-    with running_ui(home, tmp_path) as server:
+def ui(whole, tmp_path):
+    """The UI has seen no run. It finds most artifacts stored, and has to build these."""
+    shutil.rmtree(whole.dagster)
+    for kind in ("char-lms-best", "evaluation-best", "report"):
+        shutil.rmtree(whole.artifacts / kind)
+    with running_ui(whole, tmp_path) as server:
         yield server
 
 

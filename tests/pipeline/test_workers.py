@@ -120,9 +120,24 @@ def test_an_interrupt_stops_the_worker_processes():
     assert not is_alive(pid)
 
 
+RPG_WITH_EARLY_CHECKPOINTS = """
+from dataclasses import dataclass
+from modeling.lm.training import options
+from pipeline.cli.main import main
+
+@dataclass(frozen=True)
+class Hasty(options.TrainingOptions):
+    checkpoint_seconds: float = 0.5
+
+options.TrainingOptions = Hasty
+main()
+"""
+
+
 def test_a_cancelled_training_keeps_its_progress(home, tmp_path):
     add_games(home, 4)
-    command = [SCRIPTS / "rpg", "train", "char-lm", "--epochs=1000", "--home", home.root]
+    arguments = ["train", "char-lm", "--epochs=1000", "--home", home.root]
+    command = [sys.executable, "-c", RPG_WITH_EARLY_CHECKPOINTS, *arguments]
     with running(command, tmp_path / "train.log") as training:
         training.wait_for(lambda: any(home.work.glob("*/*.safetensors")), "a checkpoint")
         training.process.terminate()
