@@ -3,7 +3,7 @@
 import hashlib
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -142,7 +142,7 @@ def _build_parts(
                 )
             events = _write_part(folder, part, stories, parsed)
             misplaced.append(count_misplaced(events, release.of_part("segments", part).collect()))
-        deque(results)
+        results.close()  # and with it the progress bar
     return misplaced
 
 
@@ -179,7 +179,7 @@ def batches_of(release: StoryTables, part: str, stories: pl.Series) -> Iterator[
 
 def _with_progress(
     futures: deque[tuple[PassageBatch, Future[dict[str, pl.DataFrame]]]], log: Callable[[str], None]
-) -> Iterator[dict[str, pl.DataFrame]]:
+) -> Generator[dict[str, pl.DataFrame], None, None]:
     total, done, told = sum(batch.characters for batch, _ in futures), 0, time.monotonic()
     with tqdm(desc="Parsing", total=total, unit="char", unit_scale=True, disable=None) as bar:
         while futures:

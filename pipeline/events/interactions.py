@@ -22,7 +22,8 @@ def count_interactions(mentions: pl.DataFrame, events: pl.DataFrame) -> pl.DataF
         & pl.col("before").str.contains(_BEFORE_ADDRESS)
         & pl.col("after").str.contains(_AFTER_ADDRESS)
     )
-    naming = mentions.rename({"named": "target_id"}).filter(pl.col(PAIR[1]) != pl.col(PAIR[2]))
+    naming = mentions.rename({"named": "target_id"})
+    naming = naming.filter(pl.col("character_id") != pl.col("target_id"))
     speaks = pl.col("verb").is_in(list(_SPEAKING))
     aimed = events.filter(pl.col("target_id").is_not_null(), ~pl.col("negated"))
     return add_up(

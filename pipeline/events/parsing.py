@@ -115,15 +115,7 @@ def _events(passages: Passages) -> Iterator[tuple[Any, ...]]:
         for event in Clauses(doc, actor, named, lemmatizer).events():
             first, last = sentence.place(event.object)
             written = None if first is None or last is None else text[first - start : last - start]
-            yield (
-                *(story, post, actor, event.lemma, event.particle, event.role, event.negated),
-                *(
-                    event.attempted,
-                    written,
-                    event.target_id,
-                    *sentence.place(event.verb),
-                    first,
-                    last,
-                ),
-                *(*sentence.place(event.target), start, end),
-            )
+            whose = story, post, actor
+            what = event.lemma, event.particle, event.role, event.negated, event.attempted
+            verb, target = sentence.place(event.verb), sentence.place(event.target)
+            yield *whose, *what, written, event.target_id, *verb, first, last, *target, start, end

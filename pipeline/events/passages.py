@@ -10,6 +10,9 @@ from pipeline.corpus.reading.batch import Reading
 from warehouse.text.sentences import offsets
 from warehouse.text.tokens import integers
 
+# Characters beside a name, enough to see a "thanks" before it and a comma after it.
+_BEFORE, _AFTER = 12, 3
+
 
 def cast_mentions(reading: Reading, cast: pl.DataFrame) -> pl.DataFrame:
     """`text`, `start` and `end` of each name, and the characters that it may mean as `meant`."""
@@ -80,7 +83,7 @@ def _mentions(
         .then(meant.list.first())
     )
     around = [
-        (texts[row][max(start - 12, 0) : start], texts[row][end : end + 3])
+        (texts[row][max(start - _BEFORE, 0) : start], texts[row][end : end + _AFTER])
         for row, start, end in found.select("text", "start", "end").iter_rows()
     ]
     beside = pl.DataFrame(around, {"before": pl.String, "after": pl.String}, orient="row")

@@ -28,6 +28,7 @@ LONGEST_EVENT = 20  # keywords
 PRIOR = 10  # sightings of each order that every pair starts with
 # The weights of the three kinds of evidence, set so that ordinary prose comes near 0.5.
 DIRECTION, ASSOCIATION, WITHIN_SENTENCE = 100, 10, 10
+FEW_PAIRS, FEW_VERB_PAIRS = 200, 20  # evidence from so few counts half
 PAIRS_FILE = "event_order.parquet"
 TERMS_FILE = "event_terms.parquet"
 LEARNED_FILE = "event_stories.parquet"
@@ -97,7 +98,7 @@ class EventOrder:
 
     def _agreement(self, story: _Telling, own: Counts) -> float:
         across, within = self._pairs(story)
-        counted = np.flatnonzero(np.isin(story.fingerprints(), self._learned))
+        counted = np.flatnonzero([mark in self.learned for mark in story.fingerprints().tolist()])
         own_across, own_within = self._pairs(story.opening(counted.max(initial=-1) + 1))
         forward, backward = self._sightings(self.next_sentence, across, own_across, own)
         early, late = self._sightings(self.next_verb, within, own_within, own)
@@ -106,9 +107,9 @@ class EventOrder:
         firsts, seconds = self._margins
         expected = firsts[across // len(self.terms)] * seconds[across % len(self.terms)]
         evidence = (
-            DIRECTION * _damped_mean((forward - backward) / (forward + backward + 2 * PRIOR), 200)
-            + ASSOCIATION * _damped_mean(np.log((forward + PRIOR) / (expected + PRIOR)), 200)
-            + WITHIN_SENTENCE * _damped_mean((early - late) / (early + late + 2 * PRIOR), 20)
+            DIRECTION * _damped_mean(_lead(forward, backward), FEW_PAIRS)
+            + ASSOCIATION * _damped_mean(np.log((forward + PRIOR) / (expected + PRIOR)), FEW_PAIRS)
+            + WITHIN_SENTENCE * _damped_mean(_lead(early, late), FEW_VERB_PAIRS)
         )
         return float(np.tanh(evidence))
 
@@ -118,11 +119,11 @@ class EventOrder:
         sentence = np.repeat(np.arange(len(sentences)), integers(sentences.list.len()))
         words = sentences.explode(empty_as_null=False).cast(pl.Enum(self.terms), strict=False)
         term = integers(words.to_physical().drop_nulls())
-        _, first, event = np.unique(sentence[words.is_not_null().to_numpy()], True, True)
-        owner = story[sentence[words.is_not_null().to_numpy()]]
+        sentence = sentence[words.is_not_null().to_numpy()]
+        _, first, event = np.unique(sentence, return_index=True, return_inverse=True)
         kept = np.arange(len(term)) - first[event] < LONGEST_EVENT
         term, event = term[kept], event[kept]
-        for run in runs(owner[kept], len(stories)):
+        for run in runs(story[sentence[kept]], len(stories)):
             yield _Telling(term[run], event[run] - event[run][:1])
 
     def _pairs(self, story: _Telling) -> tuple[Ints, Ints]:
@@ -151,10 +152,6 @@ class EventOrder:
         return found
 
     @cached_property
-    def _learned(self) -> NDArray[np.uint64]:
-        return np.array(sorted(self.learned), np.uint64)
-
-    @cached_property
     def _is_verb(self) -> NDArray[np.bool_]:
         return self.terms.str.starts_with(VERB).to_numpy()
 
@@ -173,6 +170,11 @@ class EventOrder:
         self.terms.to_frame("term").write_parquet(folder / TERMS_FILE)
         digests = [f"{fingerprint:016x}" for fingerprint in sorted(self.learned)]
         pl.Series("digest", digests, pl.String).to_frame().write_parquet(folder / LEARNED_FILE)
+
+
+def _lead(one: Counts, other: Counts) -> Figures:
+    """From -1 to 1: how much more often the one order was seen than the other."""
+    return np.asarray((one - other) / (one + other + 2 * PRIOR))
 
 
 def _damped_mean(values: Figures, few: int) -> float:

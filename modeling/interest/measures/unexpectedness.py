@@ -8,6 +8,7 @@ from modeling.interest.prose.meaning import Meaning
 from modeling.vectors.table import Floats, Ints, dots, unit
 
 RECENT_SENTENCES = 5
+_BLOCK = 512  # sentences at a time, so that a long story is not copied again and again
 
 
 def unexpectedness(meaning: Meaning, memory: int | None = None) -> Floats:
@@ -23,10 +24,14 @@ def unexpectedness(meaning: Meaning, memory: int | None = None) -> Floats:
         vectors[run][:-1].cumsum(axis=0, out=so_far[run][1:])
     place = np.arange(len(story))
     start = np.searchsorted(story, story)
-    recent = so_far - so_far[np.maximum(place - RECENT_SENTENCES, start)]
-    if memory:
-        so_far -= so_far[np.maximum(place - memory, start)]
-    distance = np.maximum(1 - dots(vectors, unit(unit(so_far) + unit(recent))), 0)
+
+    def last(count: int, rows: slice) -> Floats:
+        return unit(so_far[rows] - so_far[np.maximum(place[rows] - count, start[rows])])
+
+    distance = np.zeros(len(story), np.float32)
+    for rows in (slice(first, first + _BLOCK) for first in range(0, len(story), _BLOCK)):
+        context = unit(last(memory or len(story), rows) + last(RECENT_SENTENCES, rows))
+        distance[rows] = np.maximum(1 - dots(vectors[rows], context), 0)
     curve = np.full(len(meaning.sentences), np.nan, np.float32)
     curve[worded] = np.where(place > start, distance, np.nan)
     return curve

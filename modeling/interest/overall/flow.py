@@ -22,13 +22,12 @@ def flow(meaning: Meaning, scenes: Scenes, contextuality: Figures) -> dict[str, 
     stories, scene, count = meaning.stories, scenes.of_sentence, len(scenes)
     keywords = np.bincount(meaning.keywords.sentence, minlength=stories.sentences)
     fullness = np.minimum(keywords / FULL_SENTENCE, 1) ** 2
-    vectors = unit(meaning.sentences)
 
     excess = means(unexpectedness(meaning, MEMORY), scene, count) - BEST_UNEXPECTEDNESS
     lengths = np.log1p(np.bincount(stories.words.sentence, minlength=stories.sentences))
     follows = np.diff(stories.story, prepend=-1) == 0
     steps = np.where(follows, abs(np.diff(lengths, prepend=0)), np.nan)
-    likest = np.zeros(stories.sentences, np.float32)
+    vectors, likest = unit(meaning.sentences), np.zeros(stories.sentences, np.float32)
     for back in range(1, RECENT_SENTENCES + 1):
         cosines = dots(vectors[back:], vectors[:-back])
         is_same_story = stories.story[back:] == stories.story[:-back]

@@ -20,7 +20,8 @@ def runs(groups: Ints, count: int) -> list[slice]:
 
 def nested(values: pl.Series, groups: Ints, count: int) -> pl.Series:
     """The list of each group's values. The groups come sorted."""
-    edges = np.searchsorted(groups, np.arange(count + 1))
+    # Given a NumPy array, PyArrow would import pandas.
+    edges = pl.Series(np.searchsorted(groups, np.arange(count + 1))).to_arrow()
     return pl.Series(pa.LargeListArray.from_arrays(edges, values.rechunk().to_arrow()))
 
 

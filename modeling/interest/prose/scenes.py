@@ -75,7 +75,8 @@ def scene_keywords(stories: Stories, scenes: Scenes) -> list[list[str]]:
     scene = scenes.of_sentence[stories.keywords.sentence]
     first, uses = first_uses(scene, stories.keywords.term)
     scene, term, story = scene[first], stories.keywords.term[first], stories.keywords.story[first]
-    _, same, in_scenes = np.unique(story * len(stories.terms.text) + term, False, True, True)
+    story_term = story * len(stories.terms.text) + term
+    _, same, in_scenes = np.unique(story_term, return_inverse=True, return_counts=True)
     others = np.bincount(scenes.story)[story] / in_scenes[same]
     telling = np.log1p(uses) * np.log1p(others) * rarity(stories, 1000)[term]
     ranked = stories.terms.text[term[np.lexsort((-telling, scene))]]

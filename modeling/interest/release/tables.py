@@ -31,11 +31,8 @@ def tables_of(
     records: Sequence[Record], assessment: Assessment, posts: pl.DataFrame
 ) -> dict[str, pl.DataFrame]:
     """`posts` lists the batch's posts, in order. The records gain the places of what they quote."""
-    stories, post_ids, schema = (
-        assessment.stories,
-        posts["post_id"].to_list(),
-        schemas(assessment.weights),
-    )
+    stories, schema = assessment.stories, schemas(assessment.weights)
+    post_ids = posts["post_id"].to_list()
     scenes = []
     for number, record in enumerate(records):
         before = stories.sentences_of[number].start - 1
@@ -46,15 +43,22 @@ def tables_of(
                 quoted["post_id"] = post_ids[stories.post[at]]
                 quoted["start"], quoted["end"] = int(stories.start[at]), int(stories.end[at])
         scenes += _placed_scenes(record, number, stories, post_ids)
-    table = pl.from_dicts(records, schema["stories"])
+    table = _frame(records, schema["stories"])
     posts = posts.join(table.select("story_id", "reason"), "story_id", maintain_order="left")
     rows = {
         "stories": table,
-        "scenes": pl.DataFrame(scenes, schema["scenes"]),
+        "scenes": _frame(scenes, schema["scenes"]),
         "posts": _post_table(posts, assessment),
         "event_posts": _event_table(posts, stories),
     }
     return {name: rows[name].select(*columns).cast(columns) for name, columns in schema.items()}
+
+
+def _frame(records: Sequence[Record], schema: pl.Schema) -> pl.DataFrame:
+    """Through Arrow, since Polars makes a Series of each list in each record."""
+    return pl.DataFrame(
+        pa.Table.from_pylist(records, pl.DataFrame(schema=schema).to_arrow().schema)
+    )
 
 
 def _placed_scenes(

@@ -44,7 +44,7 @@ def specific_neighbours(general: str, vectors: WordVectors) -> list[str]:
         if words[n].isalpha()
         and words[n] not in STOP_WORDS
         and cosines[n] >= NEAR
-        and general[:4] != words[n][:4]
+        and general[:4] != words[n][:4]  # no other form of the same word
         and rows[n] > max(rows[0], 0)
         and entries[n]["lower_rank"] < entries[n]["title_rank"]
         and any(entries[n][part] for part in ("noun", "verb", "adj"))

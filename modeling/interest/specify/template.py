@@ -1,5 +1,6 @@
 """A story with open choices: `[an optional detail]`, `{a general word}` or `{word: one | two}`."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -116,7 +117,7 @@ class Template:
         story, ends = "".join(plain), [0]
         for sentence in pl.select(split_sentences(pl.lit(story))).item():
             ends.append(story.index(sentence, ends[-1]) + len(sentence))
-        numbers = range(1, len(ends))[:: max(1, -(-(len(ends) - 1) // MAX_PLACES))]
+        numbers = range(1, len(ends))[:: max(1, math.ceil((len(ends) - 1) / MAX_PLACES))]
         sentence = detail if re.search(r"[.!?…]\W*$", detail) else f"{detail}."
         waiting, start = list(numbers), 0
         pieces: list[str | Gap] = []

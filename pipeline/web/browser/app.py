@@ -75,7 +75,7 @@ def _warm_up(home: Home) -> None:
         library = Library.open(home)
         derived = (source.tables for source in (library.scores, library.events) if source)
         for tables in (library.tables, *derived):
-            len(tables.file_names)
+            _ = tables.file_names
     for name in templates().list_templates(filter_func=lambda name: "report/" not in name):
         templates().get_template(name)
 

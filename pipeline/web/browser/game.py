@@ -30,8 +30,9 @@ class OpenGame:
 
     def derived(self, source: Derived | None, table: str) -> pl.LazyFrame | None:
         """Its rows of the scores or the events, if they have such a table."""
-        has_table = source is not None and table in source.tables
-        return source.tables.of_story(table, self.story_id) if source and has_table else None
+        if source is None or table not in source.tables:
+            return None
+        return source.tables.of_story(table, self.story_id)
 
     @cached_property
     def places(self) -> pl.DataFrame:

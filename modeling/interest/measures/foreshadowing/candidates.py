@@ -36,6 +36,7 @@ class _Subjects:
     @classmethod
     def of(cls, meaning: Meaning, mentions: WordMentions) -> "_Subjects":
         stories, keywords = meaning.stories, meaning.keywords
+        # Objects count for more. Faces, and words that the story keeps using, count for less.
         kind = np.clip(1 + 0.7 * mentions.thing - 3 * mentions.looks, 0.2, 1.3)
         weights = meaning.weights * kind * np.maximum(mentions.passages / 2, 1) ** -0.3
         vectors = sums(meaning.sharp, keywords.term, keywords.sentence, stories.sentences, weights)
