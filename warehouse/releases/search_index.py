@@ -76,4 +76,4 @@ def _probes(words: Hashes) -> Iterator[Hashes]:
         runs = runs[: len(words[last:])] + words[last:]
         for _ in range(count):
             runs = (runs ^ runs >> 32) * _MULTIPLIER
-            yield runs >> 32
+            yield runs >> np.uint64(32)
