@@ -19,7 +19,7 @@ FILES = {
     "sheets.txt": "Ana is a shy archer.\nBen is a loud cook.\n",
     "actions.txt": "She drew her bow and waited.\n",
 }
-MINUTES = 0.05  # for each model, so that the rows show the cost around training
+MINUTES = 0.25  # for each model: short, but enough to beat a unigram model on a busy machine
 
 _STAGES = "filtered_sentences,normalized_tokens,splits,corpus"
 _MODELS = "action_lm,action_lms,char_lm,char_lms,matcher"
