@@ -17,7 +17,7 @@ from warehouse.artifacts import Artifact
     group_name="models",
     deps=["corpus"],
     code_version="1",
-    metadata=stored(plans.comparison, follows_pin=True, command="rpg compare"),
+    metadata=stored(plans.comparison, follows_pin=True),
 )
 def comparison(context: dg.AssetExecutionContext, warehouse: Warehouse) -> Results:
     """The table of other models' results on the tasks next_post and who_acted. To add one, set
