@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.metadata import version
 
 from protego import Protego
@@ -26,7 +27,7 @@ class Manners:
     # When the site said that we may come back, if that is too far off to wait for.
     come_back_at: float | None = None
 
-    @property
+    @cached_property
     def user_agent(self) -> str:
         return f"{AGENT}/{version('rpg-corpus')} (+{self.contact})"
 
