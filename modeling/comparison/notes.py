@@ -29,8 +29,8 @@ def next_post_note(found: Figures) -> str:
     ]
     for key, condition in CONDITIONS.items():
         if against := found[key]:
-            gain = f"{abs(against['gain']):.2%} {'less' if against['gain'] >= 0 else 'more'}"
-            said.append(f"That is {gain} than with {condition}.")
+            gain = f"{abs(against['gain']):.2%} {'fewer' if against['gain'] >= 0 else 'more'}"
+            said.append(f"It takes {gain} bits than with {condition}.")
             if against["low"] is not None:
                 said.append(
                     f"The 95% interval of that gain is {against['low']:.2%} to "
