@@ -2,12 +2,15 @@
 
 import multiprocessing
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from multiprocessing.connection import wait
+from multiprocessing.context import SpawnContext, SpawnProcess
 from multiprocessing.process import BaseProcess
+from types import ModuleType
 
 from pipeline.settings import PipelineSettings
 from warehouse.errors import InputError, RpgError
@@ -82,11 +85,25 @@ def cluster(address: str) -> Iterator[Executor]:
         yield client.get_executor(pure=False)
 
 
+class _Worker(SpawnProcess):
+    """It needs only our modules. Python would run the user's script again in it, build and all."""
+
+    def start(self) -> None:
+        script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+        try:
+            super().start()
+        finally:
+            sys.modules["__main__"] = script
+
+
+class _WorkerContext(SpawnContext):
+    Process = _Worker
+
+
 @contextmanager
 def _processes(count: int, threads: int = 1) -> Iterator[Executor]:
     before = set(multiprocessing.active_children())
-    context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(count, context, _start_worker, (threads,)) as executor:
+    with ProcessPoolExecutor(count, _WorkerContext(), _start_worker, (threads,)) as executor:
         try:
             yield executor
         except BaseException:

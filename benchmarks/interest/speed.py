@@ -4,7 +4,6 @@ python -m benchmarks.interest.speed
 """
 
 import os
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,22 +11,11 @@ import polars as pl
 
 from benchmarks.common import RPG, Cost, measure, shared
 from benchmarks.interest.statistics import print_row
+from benchmarks.interest.teacher import tagger_speed
 from pipeline.settings import PipelineSettings
 from pipeline.workers import local_workers, pool
 
 SAMPLE_POSTS = 1500  # for each core: spaCy's speed is steady, and all of it would take minutes
-
-
-def tagger_speed(texts: list[str]) -> tuple[float, float]:
-    """Words a second, and a CPU second, once the model is loaded."""
-    from benchmarks.interest.teacher import spacy_tagger
-
-    nlp = spacy_tagger()
-    wall, cpu = time.perf_counter(), time.process_time()
-    for _ in nlp.pipe(texts, batch_size=64):
-        pass
-    words = sum(len(text.split()) for text in texts)
-    return words / (time.perf_counter() - wall), words / (time.process_time() - cpu)
 
 
 def timed(home: Path, *arguments: str | Path) -> Cost:

@@ -1,5 +1,6 @@
 """spaCy's own tagger: the teacher of ours, and the baseline for speed."""
 
+import time
 from functools import cache
 
 import numpy as np
@@ -46,3 +47,13 @@ def _spaces(words: list[str]) -> list[bool]:
     return [
         word != "(" and after[0].isalnum() for word, after in zip(words, following, strict=True)
     ]
+
+
+def tagger_speed(texts: list[str]) -> tuple[float, float]:
+    """Words a second, and a CPU second, once the model is loaded."""
+    nlp = spacy_tagger()
+    wall, cpu = time.perf_counter(), time.process_time()
+    for _ in nlp.pipe(texts, batch_size=64):
+        pass
+    words = sum(len(text.split()) for text in texts)
+    return words / (time.perf_counter() - wall), words / (time.process_time() - cpu)

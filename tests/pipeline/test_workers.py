@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -88,6 +89,16 @@ def test_models_train_side_by_side_and_a_failure_stops_only_its_own(home, rpg, m
     assert "diverged" in stderr and "Traceback" not in stderr
     assert Store(home).current("matcher-best")
     assert not list(home.work.glob("*/progress.txt"))
+
+
+def test_a_script_needs_no_guard_to_start_workers(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "from pipeline import settings, workers\n"
+        "with workers.pool(settings.PipelineSettings(workers=2)) as pool:\n"
+        "    print(pool.submit(abs, -7).result())\n"
+    )
+    assert subprocess.check_output([sys.executable, script], text=True) == "7\n"
 
 
 def test_trainings_that_are_still_running_stop_with_their_run():
