@@ -16,21 +16,11 @@ from warehouse.files import read_json
 from warehouse.home import Home
 
 GENERATIONS_A_MODEL = 4
-SETTINGS = """\
-# The demo trains small models briefly. Delete this file to train as on your own data.
-[train]
-epochs = 1
-layers = 1
-hidden = 64
-embedding = 64
-"""
 
 
 def run_demo(home: Home) -> dict[str, Any]:
     """Gives a few figures and samples from each part."""
     claim_for_sample(home)
-    if not (home.settings_file.exists() or home.artifacts.exists()):
-        home.settings_file.write_text(SETTINGS)
     with SampleForum(sample_posts()) as forum:
         follow_sample(home, forum.url)
         crawl = {"site": forum.url, "contact": "demo@example.org", "delay": 0.0}

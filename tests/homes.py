@@ -8,7 +8,7 @@ from pipeline.importers import import_files
 from rpg_crawler.sample.games import sample_posts
 
 # Enough to beat a unigram model, and little more.
-QUICK_TRAINING = "[train]\nepochs = 1\nhidden = 32\nembedding = 32\n"
+QUICK_TRAINING = "[vectors]\ncommon_words = 500\n[train]\nepochs = 1\nhidden = 32\nembedding = 32\n"
 
 _sample = cache(sample_posts)
 

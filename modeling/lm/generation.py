@@ -73,9 +73,9 @@ class Sampling:
 
 
 def repeats(tokens: list[int]) -> list[int]:
-    """The next tokens that would repeat two words of this sentence, or three of the text."""
+    """The tokens that would repeat the last word, two of this sentence, or three of the text."""
     start = max((place + 1 for place, token in enumerate(tokens) if token == EOS), default=0)
-    return [
+    return tokens[start:][-1:] + [
         text[place]
         for text, reach in ((tokens[start:], 1), (tokens, 2))
         for place in range(reach, len(text))

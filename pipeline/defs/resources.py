@@ -95,7 +95,9 @@ class Warehouse(dg.ConfigurableResource[Any]):
                 raise
             if self.built:
                 self.built.artifacts[name] = artifact
-            news = "unchanged" if reused else f"built in {time.time() - started:.1f} s"
+            # A model may have been trained while the run was waiting for another.
+            seconds = max(time.time() - started, artifact.counts.get("seconds", 0))
+            news = "unchanged" if reused else f"built in {seconds:.1f} s"
             print(f"{name}: {news} ({artifact.version})", file=sys.stderr)
             metadata = artifact_metadata(artifact, show(artifact)) | {"reused": reused}
         yield dg.MaterializeResult(

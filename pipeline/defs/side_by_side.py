@@ -18,7 +18,7 @@ from pipeline.versioning.plan import Log, Plan
 from warehouse.artifacts import Artifact
 
 # With less text, starting a worker takes about as long as training a model.
-MIN_TOKENS = 50_000
+MIN_TOKENS = 30_000
 
 
 def is_worthwhile(plans: Mapping[str, Plan]) -> bool:
@@ -40,7 +40,8 @@ class Trainings:
         while True:
             done = wait([self.futures[name]], timeout=1).done
             for line in self.messages.readlines():
-                log(line.rstrip())
+                owner, _, message = line.rstrip().partition(": ")
+                log(message if owner == name else f"({owner}: {message})")
             if done:
                 return self.futures[name].result()
 

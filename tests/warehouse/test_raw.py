@@ -32,7 +32,7 @@ def visible(home):
 
 def test_a_table_of_the_first_format_is_read_and_gains_reactions_under_the_same_version(home):
     table = filled(home)
-    old = table.scan().drop("reactions").collect()
+    old = table.scan().drop("reactions", "player").collect()
     shutil.rmtree(table.path)
     shutil.rmtree(home.state)
     write_deltalake(table.path, old)

@@ -62,8 +62,8 @@ def test_only_the_recipe_of_the_paper_repeats_itself(model):
     assert len(set(trigrams("best"))) == len(trigrams("best"))
     assert len(set(trigrams("paper"))) < len(trigrams("paper"))
     a, bit, of = 3, 4, 5
-    assert set(repeats([a, bit, of, a])) == {bit}
-    assert repeats([a, bit, EOS, a]) == []
+    assert set(repeats([a, bit, of, a])) == {a, bit}
+    assert repeats([a, bit, EOS, a]) == [a]
 
 
 def test_a_name_in_the_prime_is_understood_and_given_back(model):

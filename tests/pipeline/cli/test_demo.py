@@ -16,6 +16,8 @@ def rpg(tmp_path_factory):
 
 @pytest.fixture(scope="module", autouse=True)
 def demo(rpg):
+    """With one epoch, to be quick. The check of the wheel runs the demo with its defaults."""
+    rpg.home.settings_file.write_text("[train]\nepochs = 1\n[pipeline]\nworkers = 1\n")
     return rpg.json("demo")
 
 
