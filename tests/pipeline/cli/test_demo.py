@@ -3,6 +3,7 @@
 import polars as pl
 import pytest
 
+from pipeline.sample_home import claim_for_sample
 from rpg_crawler.sample.games import sample_posts
 from tests.conftest import Rpg
 from warehouse import open_release
@@ -17,6 +18,7 @@ def rpg(tmp_path_factory):
 @pytest.fixture(scope="module", autouse=True)
 def demo(rpg):
     """With one epoch, to be quick. The check of the wheel runs the demo with its defaults."""
+    claim_for_sample(rpg.home)
     rpg.home.settings_file.write_text("[train]\nepochs = 1\n[pipeline]\nworkers = 1\n")
     return rpg.json("demo")
 
