@@ -52,7 +52,7 @@ def _score(
     stream = model.stream(documents, lexicon, window)
     context_of = np.repeat(np.arange(len(readings)), [len(texts) for _, texts in readings])
     shared = np.array([len(d[0].codes) // window if d[0].role == CONTEXT else 0 for d in documents])
-    firsts, ends = stream.first_windows, stream.first_windows + stream.window_counts
+    starts, lengths = stream.first_windows + shared, stream.window_counts - shared
 
     def batch_of(windows: np.ndarray, present: np.ndarray) -> Tensor:
         return torch.from_numpy(np.where(present, windows, stream.windows)).to(stream.device)
@@ -61,15 +61,14 @@ def _score(
     after_contexts = network.initial_state(len(readings))
     leaders = np.unique(context_of, return_index=True)[1]
     for back in range(shared.max(), 0, -1):
-        windows = (firsts + shared - back)[leaders]
+        windows = starts[leaders] - back
         network(stream.batch(batch_of(windows, shared[leaders] >= back)), after_contexts)
 
     found = torch.zeros(stream.tokens + 1, device=stream.device)  # padding lands in the last place
-    lengths = ends - firsts - shared
     for rows in np.array_split(np.argsort(lengths, kind="stable"), -(-len(pairs) // ROWS)):
         state = after_contexts.rows(torch.from_numpy(context_of[rows]).to(stream.device))
         for step in range(lengths[rows].max()):
-            batch = stream.batch(batch_of((firsts + shared + step)[rows], step < lengths[rows]))
+            batch = stream.batch(batch_of(starts[rows] + step, step < lengths[rows]))
             values = softmax.log_probs(network, network(batch, state), batch.targets, start=0.5)
             found[torch.where(batch.real, batch.places, stream.tokens)] = values.float()
     pieces = np.split(found[:-1].cpu().numpy(), stream.turn_ends[:-1])

@@ -177,8 +177,10 @@ class Trainer:
         recipe = self.recipe
         passes: list[Stream] = []
         room = recipe.steps - self._main_steps
-        for number in range(math.ceil(recipe.pretraining_epochs) if room > 0 else 0):
-            tokens = sum(len(p.codes) for text in texts.unfiltered.values() for p in text)
+        if not recipe.pretraining_epochs or room <= 0:
+            return passes
+        tokens = sum(len(p.codes) for text in texts.unfiltered.values() for p in text)
+        for number in range(math.ceil(recipe.pretraining_epochs)):
             share = min(NARROWING**number, room * self.batch_size * recipe.window / max(tokens, 1))
             if share < MIN_PASS_SHARE and passes:
                 break
